@@ -1,0 +1,47 @@
+"""Bytes to characters."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+
+# Held to these, the detector does not take a lone "£" for a Greek letter.
+_DETECTABLE = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
+
+# Mail readers follow the WHATWG Encoding Standard, which reads these labels as supersets.
+_SUPERSETS = {
+    "us-ascii": "utf-8",
+    "iso-8859-1": "cp1252",
+    "gb2312": "gb18030",
+    "gbk": "gb18030",
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "windows-874": "cp874",
+    "iso-8859-8-i": "iso-8859-8",
+}
+
+
+def decode_text(data: bytes, charset: str | None = None) -> str:
+    """Decode with the declared charset (UTF-8 if none), or a detected one if that is unusable."""
+    charset = charset or "utf-8"
+    try:
+        return data.decode(_SUPERSETS.get(charset.lower(), charset))
+    except (LookupError, ValueError):
+        return data.decode(_detect(data), "replace")
+
+
+def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
+    """Re-encode a stream. Without `encoding`, its first block that is not ASCII decides."""
+    decoder = None
+    for block in blocks:
+        if decoder is None and (encoding or not block.isascii()):
+            decoder = codecs.getincrementaldecoder(encoding or _detect(block))("replace")
+        if decoder is None or not block:
+            yield block
+        else:
+            yield decoder.decode(block).replace("\ufeff", "").encode(errors="replace")
+
+
+def _detect(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_DETECTABLE)
+    return found["encoding"] or "utf-8"

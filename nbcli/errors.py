@@ -1,0 +1,25 @@
+"""Failures that a user can act on. Every message names the cause and the remedy."""
+
+
+class NbcliError(Exception):
+    """The base of every error that nbcli raises on purpose."""
+
+
+class OptionError(NbcliError):
+    """An option, or a combination of options, makes no sense."""
+
+
+class InputError(NbcliError):
+    """A source cannot be used as it is."""
+
+
+class LimitError(InputError):
+    """One document is past a limit in `nbcli.limits`; the others can still be read."""
+
+
+class ModelError(NbcliError):
+    """A model file cannot be read, written or updated."""
+
+
+class DamagedModelError(ModelError):
+    """A file is an nbcli model, but not a whole one."""

@@ -1,0 +1,21 @@
+"""What nbcli refuses, so that no input can exhaust the machine. See docs/inputs.md."""
+
+MB = 1 << 20
+
+DOCUMENT_BYTES = 64 * MB  # one mail or file, after decompression
+TEXT_BYTES = 16 * MB  # the readable text of one document, line or row
+HEADER_BYTES = 1 * MB
+MIME_DEPTH = 256  # enforced by fast-mail-parser
+HTML_DEPTH = 4096
+
+# A feature's key leaves its low bits free for the number of a document or a class.
+SLOT_BITS = 12
+BATCH_DOCUMENTS = CLASSES = 1 << SLOT_BITS
+
+# Between these, and at 0, no score overflows.
+LEAST_ALPHA, MOST_ALPHA = 1e-100, 1e100
+
+# The server's.
+CONNECTIONS = 256
+REQUEST_SECONDS = 30  # to send a request, and again to take the reply
+SERVER_BYTES = 256 * MB  # of messages held at once

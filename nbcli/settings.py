@@ -1,0 +1,67 @@
+"""The choices made at training, which travel in the model."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+Variant = Literal[
+    "weighted", "multinomial", "complement", "bernoulli", "gaussian", "categorical", "mixed"
+]
+TextVariant = Literal["weighted", "multinomial", "complement", "bernoulli"]
+FeatureMode = Literal["counts", "binary", "tfidf"]
+ColumnKind = Literal["number", "category", "text"]
+
+UNSURE = "unsure"
+SPAM = "spam"
+TEXT_FIELDS = ("words", "pairs", "stems", "opening")
+MAIL_FIELDS = ("subject", "header", "layout")
+
+
+class Column(Struct, frozen=True):
+    name: str
+    kind: ColumnKind
+
+
+class Field(NamedTuple):
+    """One table of a model: what it is called, and the variant that scores it."""
+
+    name: str
+    variant: Variant
+
+    @property
+    def holds_words(self) -> bool:
+        is_text = self.variant not in ("gaussian", "categorical")
+        return is_text and self.name.rpartition("/")[2] == "words"
+
+
+class Settings(Struct, frozen=True):
+    variant: Variant
+    text: TextVariant | None  # how text is read and scored; None when there is none
+    features: FeatureMode = "counts"
+    ngrams: Literal[1, 2] = 1
+    fixed_alpha: Annotated[float, Meta(ge=0)] | None = 1.0  # None when training chooses it
+    columns: tuple[Column, ...] = ()
+    label_column: str | None = None
+
+    @property
+    def by_column(self) -> bool:
+        """Whether each column has fields of its own. If not, a document is one text."""
+        return self.variant != self.text
+
+    @property
+    def fields(self) -> list[Field]:
+        if not self.by_column:
+            names = TEXT_FIELDS + MAIL_FIELDS if self.text == "weighted" else ("words",)
+            return [Field(name, self.variant) for name in names]
+        return [field for column in self.columns for field in self.fields_of(column)]
+
+    def fields_of(self, column: Column) -> list[Field]:
+        if column.kind == "text" and self.text:
+            names = TEXT_FIELDS if self.text == "weighted" else ("words",)
+            return [Field(f"{column.name}/{name}", self.text) for name in names]
+        return [Field(column.name, "gaussian" if column.kind == "number" else "categorical")]
+
+
+def label_key(label: str) -> str:
+    """Labels match ignoring case and surrounding space."""
+    return label.strip().casefold()

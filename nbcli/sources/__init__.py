@@ -1,0 +1,1 @@
+"""Paths to raw documents. The only layer that reads input files."""

@@ -1,0 +1,89 @@
+"""Raw input in pieces that a worker can take, and the documents that a piece holds."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nbcli.decode.document import Kind
+
+
+class Skip(NamedTuple):
+    """Something that gave no document."""
+
+    source: str
+    reason: str
+    # "stray": found in a folder and not a document, which is nobody's mistake.
+    # "refused": a document that cannot be used. "failed": it might be one, but cannot be read.
+    severity: str = "refused"
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.reason}"
+
+
+class Raw(NamedTuple):
+    """One whole file or mail."""
+
+    source: str
+    content: bytes | str
+    label: str | None = None
+    kind: Kind = "auto"
+    filed: bool = False  # it lies in a folder or mailbox, rather than being named by itself
+
+
+class Files(NamedTuple):
+    items: list[Raw]
+    skipped: list[Skip]
+    encoding: str | None = None
+
+    @property
+    def size(self) -> int:
+        return sum([len(item.content) for item in self.items])
+
+
+class Layout(NamedTuple):
+    """How to read one table, worked out from its first rows."""
+
+    delimiter: str | None  # None for JSON Lines
+    quoted: bool
+    spaced: bool  # a space follows each delimiter
+    header: tuple[str, ...]
+    kinds: tuple[str, ...] = ()  # see `columns.kind_of`
+    decimal: str = "."
+    label: int | None = None  # which column holds the labels
+
+
+class Records(NamedTuple):
+    """Whole lines or rows of one file, in UTF-8."""
+
+    source: str
+    text: bytes
+    first_line: int
+    starts_file: bool
+    label: str | None
+    layout: Layout | None  # None for plain lines
+
+    @property
+    def size(self) -> int:
+        return len(self.text)
+
+
+# None is a pause: a pipe has gone quiet, and what it sent so far should be answered.
+Chunk = Files | Records | None
+
+
+class Table(NamedTuple):
+    source: str
+    layout: Layout
+    columns: list[Sequence[str]]
+
+
+class Batch(NamedTuple):
+    """Decoded documents. Each sequence that is not empty has one element for each."""
+
+    sources: Sequence[str]
+    labels: Sequence[str | None]
+    skipped: list[Skip]
+    texts: Sequence[str] = ()
+    subjects: Sequence[str] = ()
+    heads: Sequence[str] = ()
+    filed: Sequence[bool] = ()
+    table: Table | None = None

@@ -1,0 +1,92 @@
+"""What each column of a table holds, judged by its name and its first cells."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from nbcli.errors import InputError
+from nbcli.sources.numbers import is_missing, parse_numbers
+
+LABEL_NAMES = frozenset(
+    {"label", "labels", "class", "category", "target", "classification", "class label"}
+)
+TEXT_NAMES = frozenset(
+    {"text", "message", "body", "subject", "content", "comment", "description", "review"}
+)
+_ID_NAME = re.compile(r"(?:.* )?(?:id|uuid|guid)|key|index|idx|row|no\.?|nr\.?|#|unnamed: \d+")
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d\d?:\d\d.*)?")
+_MOST_CODES = 5  # so few whole numbers are flags or grades, which no bell curve fits
+
+
+def column_key(name: str) -> str:
+    """Column names match ignoring case, and however their words are parted."""
+    return " ".join(name.casefold().replace("_", " ").split())
+
+
+def find_column(header: Sequence[str], name: str) -> int | None:
+    keys = [column_key(written) for written in header]
+    return keys.index(column_key(name)) if column_key(name) in keys else None
+
+
+def require_column(header: Sequence[str], name: str, option: str) -> int:
+    if (index := find_column(header, name)) is None:
+        raise InputError(f"no column {name!r} for {option}; the columns are {listed(header)}")
+    return index
+
+
+def listed(header: Sequence[str]) -> str:
+    return ", ".join(name.strip()[:40] for name in header if name.strip())
+
+
+def kind_of(name: str, cells: Sequence[str]) -> str:
+    """One of "number", "code", "category", "text", "identifier", "date" and "empty"."""
+    values = [cell.strip() for cell in cells if not is_missing(cell)]
+    key = column_key(name)
+    if not key or not (values or key in TEXT_NAMES):
+        return "identifier" if len(values) == len(cells) > 0 else "empty"
+    distinct = len({value.casefold() for value in values})
+    varied = distinct > len(values) / 2
+    if _ID_NAME.fullmatch(key) or re.search(r"[a-z]I[dD]$", name.strip()):
+        return "identifier" if varied else "category"
+    if values and sum(bool(_DATE.fullmatch(value)) for value in values) >= 0.9 * len(values):
+        return "date"
+    numbers = parse_numbers(values, ".")
+    if values and np.isfinite(numbers).mean() >= 0.9:
+        if len(values) >= 10 and (np.diff(numbers) == 1).all():
+            return "identifier"
+        few = distinct <= _MOST_CODES and len(values) >= 4 * distinct
+        return "code" if few and (numbers % 1 == 0).all() else "number"
+    words = sum(len(value.split()) for value in values)
+    if key in TEXT_NAMES or words >= 4 * len(values):
+        return "text"
+    if not varied or (words == len(values) and distinct < 10):
+        return "category"
+    serial = words == distinct and all(
+        value.isascii() and re.search(r"\d", value) for value in values
+    )
+    return "identifier" if serial else "text"
+
+
+def guess_label(
+    header: Sequence[str], kinds: Sequence[str], columns: Sequence[Sequence[str]]
+) -> int:
+    """The label column, when it is plain which it is."""
+    named = named_labels(header)
+    if len(named) == 1:
+        return named[0]
+    used = [i for i, kind in enumerate(kinds) if kind not in ("identifier", "empty", "ignored")]
+    few_valued = [i for i in used if kinds[i] in ("category", "code")]
+    if len(used) == 2 and not named:
+        fewer, more = sorted(used, key=lambda i: len(set(columns[i])))
+        if len(few_valued) == 1:
+            return few_valued[0]
+        if not few_valued and len(set(columns[fewer])) < 0.9 * len(set(columns[more])):
+            return fewer
+    raise InputError(
+        f"cannot tell which column holds the labels; name one with --label-column: {listed(header)}"
+    )
+
+
+def named_labels(header: Sequence[str]) -> list[int]:
+    return [i for i, name in enumerate(header) if column_key(name) in LABEL_NAMES]

@@ -1,0 +1,50 @@
+"""What kind of file this is."""
+
+import codecs
+import re
+from typing import Literal
+
+from nbcli.decode.document import starts_as_mail
+from nbcli.sources.mailboxes import starts_as_mbox
+
+ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl"]
+
+WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+_BY_SUFFIX = {
+    "csv": "csv",
+    "tsv": "tsv",
+    "tab": "tsv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "eml": "mail",
+    "emlx": "emlx",
+    "html": "html",
+    "htm": "html",
+}
+_UNSUPPORTED = {
+    rb"%PDF-": "PDF is not supported; convert it to text first, as with pdftotext",
+    rb"PK\x03\x04": "Word, Excel and zip files are not supported; save as text or CSV, or unzip",
+    rb"\xd0\xcf\x11\xe0": (
+        "Word, Excel and Outlook .msg files are not supported; save as text, CSV or .eml"
+    ),
+    rb"!BDN": "Outlook .pst files are not supported; convert to mbox first, as with readpst",
+    rb"\{\\rtf": "RTF is not supported; save it as text",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP": "an image, not a document",
+    rb'\{\s*"format": ?"nbcli"': "an nbcli model, not a document",
+}
+_SIGNATURES = re.compile(b"|".join(b"(%s)" % signature for signature in _UNSUPPORTED), re.DOTALL)
+
+
+def why_unreadable(start: bytes) -> str | None:
+    if signature := _SIGNATURES.match(start):
+        return list(_UNSUPPORTED.values())[(signature.lastindex or 1) - 1]
+    if start.find(b"\0", 0, 1024) >= 0 and not starts_as_mail(start):
+        return "binary data, not a document (if it is UTF-16 text, give --encoding)"
+    return None
+
+
+def guess_format(suffix: str, start: bytes) -> str:
+    """One of `ReadAs`, "emlx", "html", or "auto" for a mail or a text."""
+    known = _BY_SUFFIX.get(suffix, "auto")
+    return "mbox" if known in ("auto", "mail") and starts_as_mbox(start) else known
