@@ -1,0 +1,38 @@
+"""Bernoulli Naive Bayes: a word's absence is evidence too."""
+
+import numpy as np
+
+from nbcli.arrays import Array, sums
+from nbcli.bayes.counts import Rows
+from nbcli.bayes.multinomial import Log, Multinomial, Terms
+
+
+class Bernoulli(Multinomial):
+    """P(t | c) = (documents that have t + alpha) / (the class's documents + 2 * alpha)"""
+
+    @property
+    def smoothing(self) -> float:
+        return 2 * self.alpha
+
+    @property
+    def denominators(self) -> Array:
+        return self.documents + self.smoothing
+
+    def lacking(self, counts: Array, log: Log) -> Array:
+        """What the absence of some words, (words, classes), would add to each class."""
+        logs: Array = (log(self.documents - counts + self.alpha) - log(self.denominators)).sum(0)
+        return logs
+
+    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+        """The base is the score of an empty document. Each word swaps 1 - P for P."""
+        unseen = log(np.array(self.alpha))
+        lacking_unseen = log(self.documents + self.alpha)
+        lacking = log(self.documents[rows.labels] - rows.values + self.alpha)
+        change = lacking - lacking_unseen[rows.labels]
+        return Terms(
+            base=self.vocabulary * (lacking_unseen - log(self.denominators))
+            + sums(rows.labels, change * uses.repeat(rows.sizes), len(self.totals)),
+            absent=unseen - lacking_unseen,
+            shared=np.zeros(len(uses)),
+            present=log(rows.values + self.alpha) - unseen - change,
+        )

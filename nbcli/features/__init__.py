@@ -1,0 +1,1 @@
+"""Documents to features, a batch at a time. Pure."""

@@ -1,0 +1,135 @@
+"""What a model has counted, over all its fields."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli import limits
+from nbcli.arrays import Array, sums, where
+from nbcli.bayes import counts as tables
+from nbcli.bayes import gaussian
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.gaussian import Moment
+from nbcli.errors import InputError
+from nbcli.features.matrix import Features
+from nbcli.settings import label_key
+
+
+class Statistics(NamedTuple):
+    labels: tuple[str, ...]
+    documents: Array  # (classes,)
+    counts: dict[str, Counts]  # by field; a field with nothing in it may be missing
+    moments: dict[str, list[Moment]]  # by field, then class
+
+    @classmethod
+    def empty(cls) -> "Statistics":
+        return cls((), np.zeros(0, np.int64), {}, {})
+
+    @classmethod
+    def of(
+        cls, features: Features, names: Sequence[str], labels: Array, copies: Array
+    ) -> "Statistics":
+        """Count each document `copies` times, which may be negative, under `names[label]`."""
+        moments = {}
+        for field, values in features.numbers.items():
+            moments[field] = by_class = [Moment()] * len(names)
+            for times in set(copies.tolist()):
+                own = where(copies == times)
+                for label, moment in gaussian.measure(values[own], labels[own]).items():
+                    by_class[label] = gaussian.total(
+                        [by_class[label], gaussian.total([moment], times)]
+                    )
+        return cls(
+            tuple(names),
+            sums(labels, copies, len(names)).astype(np.int64),
+            {
+                field: tables.tally(matrix, labels, copies)
+                for field, matrix in features.matrices.items()
+            },
+            moments,
+        )
+
+    @property
+    def entries(self) -> int:
+        return sum(len(counts.rows.values) for counts in self.counts.values())
+
+    def negated(self) -> "Statistics":
+        counts = {
+            field: table._replace(rows=table.rows._replace(values=-table.rows.values))
+            for field, table in self.counts.items()
+        }
+        moments = {
+            field: [gaussian.total([moment], -1) for moment in by_class]
+            for field, by_class in self.moments.items()
+        }
+        return Statistics(self.labels, -self.documents, counts, moments)
+
+    def settled(self) -> "Statistics":
+        """Fit for a model: no class without documents, and no count below 0."""
+        alive = self.documents > 0
+        renumbered = (alive.cumsum() - 1).clip(0).astype(np.uint16)
+        counts = {}
+        for field, table in self.counts.items():
+            rows = table.rows
+            if not alive.all():
+                values = rows.values * alive.take(rows.labels)
+                rows = rows._replace(labels=renumbered.take(rows.labels), values=values)
+            counts[field] = tables.without_negatives(table._replace(rows=rows))
+        kept = where(alive).tolist()
+        moments = {field: [by_class[i] for i in kept] for field, by_class in self.moments.items()}
+        return Statistics(
+            tuple(self.labels[i] for i in kept), self.documents[alive], counts, moments
+        )
+
+
+def add(parts: Sequence[Statistics]) -> Statistics:
+    """The sum, with its labels sorted and each spelled as in the first part that has it."""
+    spellings = {label_key(label): label for part in reversed(parts) for label in part.labels}
+    check_classes(len(spellings))
+    labels = tuple(sorted(spellings.values()))
+    numbers = {label_key(label): number for number, label in enumerate(labels)}
+    documents = np.zeros(len(labels), np.int64)
+    summands: dict[str, list[tuple[Counts, Array]]] = {}
+    moments: dict[str, list[Moment]] = {}
+    for part in parts:
+        relabel = np.array([numbers[label_key(label)] for label in part.labels], np.intp)
+        np.add.at(documents, relabel, part.documents)
+        for field, table in part.counts.items():
+            summands.setdefault(field, []).append((table, relabel))
+        for field, by_class in part.moments.items():
+            totals = moments.setdefault(field, [Moment()] * len(labels))
+            for number, moment in zip(relabel.tolist(), by_class, strict=True):
+                totals[number] = gaussian.total([totals[number], moment])
+    counts = {field: tables.add(*zip(*pairs, strict=True)) for field, pairs in summands.items()}
+    return Statistics(labels, documents, counts, moments)
+
+
+def check_classes(classes: int) -> None:
+    if classes > limits.CLASSES:
+        raise InputError(
+            f"over {limits.CLASSES:,} classes, which is the limit; "
+            "check that --label-column names the labels and not an identifier"
+        )
+
+
+class Ledger:
+    """A running sum, whose memory follows the vocabulary and not the amount of text."""
+
+    _LEAST_BACKLOG = 1 << 21
+
+    def __init__(self) -> None:
+        self._parts = [Statistics.empty()]
+        self._backlog = 0
+
+    def add(self, part: Statistics) -> None:
+        self._parts.append(part)
+        self._backlog += part.entries + 100 * len(part.labels) * len(part.moments)
+        if self._backlog > max(self._LEAST_BACKLOG, self._parts[0].entries):
+            self.total()
+
+    def total(self, spellings: Iterable[str] = ()) -> Statistics:
+        labels = tuple(spellings)
+        spelled = Statistics(labels, np.zeros(len(labels), np.int64), {}, {})
+        self._parts, self._backlog = [add([spelled, *self._parts])], 0
+        return self._parts[0]
