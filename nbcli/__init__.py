@@ -1,0 +1,54 @@
+"""A Naive Bayes spam and text classifier. docs/api.md is the guide to these names."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from nbcli.errors import InputError, ModelError, NbcliError, OptionError
+from nbcli.version import __version__
+
+if TYPE_CHECKING:
+    from nbcli.api.classifying import classify, classify_files, classify_many
+    from nbcli.api.explaining import explain
+    from nbcli.api.options import Listener
+    from nbcli.api.teaching import (
+        cross_validate,
+        evaluate,
+        forget,
+        learn,
+        merge,
+        train,
+        train_texts,
+    )
+    from nbcli.inspection import inspect
+    from nbcli.model import Model
+    from nbcli.prediction import Prediction
+    from nbcli.store.loading import load
+    from nbcli.store.saving import save
+
+__all__ = [
+    "InputError", "Listener", "Model", "ModelError", "NbcliError", "OptionError", "Prediction",
+    "__version__", "classify", "classify_files", "classify_many", "cross_validate", "evaluate",
+    "explain", "forget", "inspect", "learn", "load", "merge", "save", "train", "train_texts",
+]  # fmt: skip
+
+_HOMES = (
+    "store.loading",
+    "api.classifying",
+    "api.explaining",
+    "inspection",
+    "api.teaching",
+    "store.saving",
+)
+
+
+def __getattr__(name: str) -> object:
+    """Names load on first use, so that the command line can set numpy up before it loads."""
+    for home in ("api.options", *_HOMES) if name in __all__ else ():
+        if found := getattr(import_module(f"nbcli.{home}"), name, None):
+            globals()[name] = found
+            return found
+    raise AttributeError(f"module 'nbcli' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

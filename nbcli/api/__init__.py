@@ -1,0 +1,1 @@
+"""What the command line and Python programs both call. `nbcli` exports the public names."""

@@ -1,0 +1,24 @@
+"""The reasons for a verdict."""
+
+from functools import partial
+from typing import Unpack
+
+from nbcli.api.classifying import all_or_error, map_batches
+from nbcli.api.options import Input, Options
+from nbcli.explanation import Explanation, explain_batch
+from nbcli.model import Model
+from nbcli.sources.objects import Document
+
+
+def explain(
+    model: Model,
+    document: Document,
+    *,
+    top: int = 10,
+    min_confidence: float = 0.0,
+    **options: Unpack[Options],
+) -> Explanation:
+    """A document's verdict, with the `top` features that decided it."""
+    given = Input(options, documents=[document])
+    work = partial(explain_batch, model, top=top, min_confidence=min_confidence)
+    return next(all_or_error(map_batches(model, given, work), given.listener))

@@ -1,0 +1,48 @@
+"""The shape of model.json. docs/model-format.md describes it."""
+
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct
+
+from nbcli.model import Tuning
+from nbcli.settings import Settings
+
+FORMAT = "nbcli"
+VERSION = 1
+
+_MOST = 1 << 50  # sums of counts must stay exact in a float
+
+Count = Annotated[int, Meta(gt=0, le=_MOST)]
+Mass = Annotated[float, Meta(gt=0, le=_MOST)]  # a tf-idf count
+Rational = Annotated[str, Meta(pattern=r"^-?[0-9]{1,1000}(/[1-9][0-9]{0,999})?$")]
+
+
+class Signature(Struct):
+    """What every version of the format has."""
+
+    format: str
+    version: int
+
+
+class Sums(Struct):
+    """One class's values in a numeric column."""
+
+    n: Annotated[int, Meta(ge=0, le=_MOST)]
+    sum: Rational
+    squares: Rational
+
+
+class Table(Struct):
+    tokens: dict[str, Raw] = {}
+    frequencies: dict[str, Count] = {}
+    classes: dict[str, Sums] = {}
+
+
+class File(Signature):
+    """What a model is rebuilt from. The probabilities beside it in the file derive from it."""
+
+    settings: Settings
+    documents: dict[str, Count]
+    tuning: Tuning
+    fields: dict[str, Table]
+    memory: Raw

@@ -1,0 +1,106 @@
+"""A model as JSON text: one token a line, and the same bytes for the same model."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+from msgspec.json import encode
+
+from nbcli.arrays import Array, Strings
+from nbcli.bayes.gaussian import SCALE
+from nbcli.model import Model
+from nbcli.settings import Field
+from nbcli.store.schema import FORMAT, VERSION
+
+_TOKENS_AT_ONCE = 1 << 14
+
+
+def dump(model: Model) -> Iterator[bytes]:
+    yield b'{"format": "%s", "version": %d,\n' % (FORMAT.encode(), VERSION)
+    for key, value in {
+        "settings": model.settings,
+        "labels": model.labels,
+        "documents": model.documents,
+        "log_priors": model.by_label(model.log_priors),
+        "tuning": model.tuning,
+    }.items():
+        yield b'"%s": %s,\n' % (key.encode(), encode(value))
+    yield b'"fields": {'
+    for number, field in enumerate(model.settings.fields):
+        yield b",\n" if number else b"\n"
+        yield b'%s: {"variant": %s, ' % (encode(field.name), encode(field.variant))
+        yield from (_numbers if field.variant == "gaussian" else _counts)(model, field)
+        yield b"}"
+    yield b'},\n"memory": %s}\n' % model.memory.tobytes()
+
+
+def _numbers(model: Model, field: Field) -> Iterator[bytes]:
+    normals = model.normals.get(field.name)
+    classes = {
+        label: {
+            "n": moment.n,
+            "sum": str(Fraction(moment.total, 1 << SCALE)),
+            "squares": str(Fraction(moment.squares, 1 << 2 * SCALE)),
+            "mean": normals and float(normals.means[number]),
+            "variance": normals and float(normals.variances[number]),
+        }
+        for number, (label, moment) in enumerate(
+            zip(model.labels, model.statistics.moments[field.name], strict=True)
+        )
+    }
+    yield b'"classes": ' + encode(classes)
+
+
+def _counts(model: Model, field: Field) -> Iterator[bytes]:
+    counts, classes = model.statistics.counts[field.name], len(model.labels)
+    rest = _log_probabilities(model, field, np.zeros(classes), np.arange(classes))
+    yield b'"rest": %s, "tokens": ' % encode(model.by_label(rest))
+    profile = model.weights[field.name].profile[:-1]
+    yield from _by_token(counts.names, _profile_texts(model, field), profile)
+    if counts.frequencies is not None:
+        distinct, which = np.unique(counts.frequencies, return_inverse=True)
+        yield b', "frequencies": '
+        yield from _by_token(counts.names, _numerals(distinct), which)
+
+
+def _profile_texts(model: Model, field: Field) -> list[bytes]:
+    """Each distinct row of counts as an object. Each distinct member is formatted once."""
+    rows, classes = model.weights[field.name].profiles, len(model.labels)
+    if not len(rows.values):
+        return []
+    values, value = np.unique(rows.values, return_inverse=True)
+    cells, cell = np.unique(value * classes + rows.labels, return_inverse=True)
+    counts, labels = values[cells // classes], cells % classes
+    names = np.array([encode(label) for label in model.labels], object)[labels].tolist()
+    logs = _log_probabilities(model, field, counts, labels)
+    members = zip(names, _numerals(counts), _numerals(logs), strict=True)
+    pieces = np.full((len(cell), 2), b",", object)
+    pieces[:, 0] = np.array([b"%s:[%s,%s]" % member for member in members], object)[cell]
+    pieces[rows.bounds[1:] - 1, 1] = b"}\n{"
+    return (b"{" + b"".join(pieces.ravel().tolist())).split(b"\n")[:-1]
+
+
+def _by_token(names: Strings, texts: list[bytes], which: Array) -> Iterator[bytes]:
+    """An object that gives each name one of `texts`. Names hold no control characters."""
+    endings = np.array([b'":%s,\n"' % text for text in texts], object)
+    yield b'{\n"' if len(which) else b"{"
+    for first in range(0, len(which), _TOKENS_AT_ONCE):
+        step = slice(first, first + _TOKENS_AT_ONCE)
+        starts = names.starts[step]
+        lines = names.data[starts[0] : starts[-1] + names.lengths[step][-1]].tobytes()
+        for special, escaped in ((b"\\", b"\\\\"), (b'"', b'\\"'), (b"%", b"%%"), (b"\n", b"%s")):
+            lines = lines.replace(special, escaped)
+        text = lines % tuple(endings[which[step]].tolist())
+        yield text if step.stop < len(which) else text.removesuffix(b',\n"')
+    yield b"}"
+
+
+def _log_probabilities(model: Model, field: Field, counts: Array, labels: Array) -> Array:
+    with np.errstate(divide="ignore"):
+        logs: Array = np.log(model.estimator(field).probabilities(counts, labels))
+    return logs
+
+
+def _numerals(values: Array) -> list[bytes]:
+    """The log of 0 becomes null."""
+    return encode(values.tolist())[1:-1].split(b",")

@@ -1,0 +1,162 @@
+"""From the user's options and a look at the data, a model's settings."""
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, Literal, NamedTuple, cast, get_args
+
+from nbcli import limits
+from nbcli.errors import InputError, OptionError
+from nbcli.settings import Column, ColumnKind, FeatureMode, Settings, TextVariant, Variant
+from nbcli.sources.batches import decode_chunk
+from nbcli.sources.chunks import Chunk, Layout, Table
+
+TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
+
+# What each kind of column becomes under a variant. Any other is left out.
+_COLUMNS: dict[str, dict[str, ColumnKind]] = {
+    "gaussian": {"number": "number", "code": "number"},
+    "categorical": dict.fromkeys(("number", "code", "category", "text"), "category"),
+    "mixed": {"number": "number", "code": "category", "category": "category", "text": "text"},
+}
+
+
+class Recipe(NamedTuple):
+    """`train`'s options."""
+
+    variant: Variant | Literal["auto"] = "auto"
+    alpha: float | Literal["auto"] | None = None
+    features: FeatureMode | None = None
+    ngrams: int | None = None
+
+    @classmethod
+    def take_from(cls, options: Any) -> "Recipe":
+        """Move a recipe's keys out of a dictionary of options."""
+        recipe = cls(**{key: options.pop(key) for key in cls._fields if key in options})
+        recipe.check()
+        return recipe
+
+    @property
+    def asks_for_textbook(self) -> bool:
+        return self.features is not None or self.ngrams is not None or self.alpha == 0
+
+    def check(self) -> None:
+        variant, alpha = self.variant, self.alpha
+        for option, value, allowed in (
+            ("variant", variant, ("auto", *get_args(Variant))),
+            ("features", self.features, (None, *get_args(FeatureMode))),
+            ("ngrams", self.ngrams, (None, 1, 2)),
+        ):
+            if value not in allowed:
+                choices = ", ".join(str(choice) for choice in allowed if choice)
+                raise OptionError(f"--{option} cannot be {value!r}; choose from {choices}")
+        if alpha not in (None, "auto") and not _is_alpha(alpha):
+            raise OptionError(f"--alpha cannot be {alpha}; give a number from 0 up, or auto")
+        if variant in ("weighted", "gaussian", "categorical") and (self.features or self.ngrams):
+            reason = "has features of its own" if variant == "weighted" else "reads no words"
+            raise OptionError(
+                f"the {variant} variant {reason}; drop --features and --ngrams, "
+                "or use --variant multinomial"
+            )
+        if variant == "bernoulli" and self.features not in (None, "binary"):
+            raise OptionError("bernoulli asks only whether a word is present; drop --features")
+        if variant == "mixed" and self.features == "tfidf":
+            raise OptionError("tf-idf scores are no likelihoods to add; use --variant multinomial")
+        if self.features == "tfidf" and alpha == "auto":
+            raise OptionError("tf-idf counts cannot be held out exactly; give --alpha a number")
+        if variant == "gaussian" and alpha is not None:
+            raise OptionError("gaussian has no counts to smooth; drop --alpha")
+        if variant in ("weighted", "complement") and alpha == 0:
+            raise OptionError(
+                f"under {variant}, a word seen in one class would weigh infinitely; "
+                "give an --alpha above 0"
+            )
+
+
+def choose(
+    recipe: Recipe, chunks: Iterator[Chunk], *, growing: bool = False
+) -> tuple[Settings, Layout | None, Iterator[Chunk]]:
+    """The settings, the layout of the first table, and the chunks with none used up.
+
+    A `growing` model will get more documents, so it is never too small to tune.
+    """
+    seen, table, documents = [], None, 0
+    for chunk in chunks:
+        seen.append(chunk)
+        if chunk is not None:
+            batch = decode_chunk(chunk)
+            table = table or batch.table
+            documents += TEXTBOOK_BELOW if batch.heads else len(batch.sources)
+        if documents >= TEXTBOOK_BELOW:
+            break
+    textbook = recipe.asks_for_textbook or (documents < TEXTBOOK_BELOW and not growing)
+    settings = _settings(recipe, table, "multinomial" if textbook else "weighted")
+    return settings, table.layout if table else None, chain(seen, chunks)
+
+
+def column_notes(settings: Settings, layout: Layout) -> list[str]:
+    """What was decided about a table's columns."""
+    read = {column.name: column.kind for column in settings.columns}
+    roles: dict[str, list[str]] = {}
+    for written, kind in zip(layout.header, layout.kinds, strict=True):
+        if name := written.strip():
+            role = "labels" if kind == "label" else read.get(name)
+            roles.setdefault(role or "left out", []).append(name if role else f"{name} ({kind})")
+    return [f"{role}: {', '.join(names)}" for role, names in roles.items()]
+
+
+def _is_alpha(alpha: object) -> bool:
+    return isinstance(alpha, int | float) and (
+        alpha == 0 or limits.LEAST_ALPHA <= alpha <= limits.MOST_ALPHA
+    )
+
+
+def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) -> Settings:
+    columns = _columns(recipe.variant, table) if table else ()
+    kinds = {column.kind for column in columns}
+    variant = recipe.variant
+    if variant == "auto":
+        if len(columns) <= 1 and kinds <= {"text"}:
+            variant = default_text
+        elif kinds in ({"number"}, {"category"}):
+            variant = "gaussian" if kinds == {"number"} else "categorical"
+        else:
+            variant = "mixed"
+        recipe._replace(variant=variant).check()
+    elif variant in _COLUMNS and not table:
+        raise InputError(f"the {variant} variant needs a table; give a CSV, TSV or JSON Lines file")
+    text = (
+        cast(TextVariant, variant)
+        if variant not in _COLUMNS
+        else default_text
+        if "text" in kinds
+        else None
+    )
+    alpha = recipe.alpha
+    if alpha is None:
+        alpha = "auto" if text == "weighted" else 1.0
+    label = table.layout.label if table else None
+    return Settings(
+        variant,
+        text,
+        recipe.features or ("binary" if text in ("weighted", "bernoulli") else "counts"),
+        2 if recipe.ngrams == 2 else 1,
+        None if alpha == "auto" else abs(float(alpha)),
+        columns,
+        table.layout.header[label].strip() if table and label is not None else None,
+    )
+
+
+def _columns(variant: str, table: Table) -> tuple[Column, ...]:
+    kinds = table.layout.kinds
+    becomes = _COLUMNS.get("mixed" if variant == "auto" else variant)
+    if becomes is None:
+        becomes = {"text": "text"} if "text" in kinds else {"category": "text"}
+    columns = tuple(
+        Column(name.strip(), becomes[kind])
+        for name, kind in zip(table.layout.header, kinds, strict=True)
+        if kind in becomes
+    )
+    if not columns:
+        advice = "name one with --text-column" if variant == "auto" else "drop --variant"
+        raise InputError(f"{table.source}: no column suits the {variant} variant; {advice}")
+    return columns

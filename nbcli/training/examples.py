@@ -1,0 +1,202 @@
+"""Labelled documents, reduced to their features."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli import pipeline
+from nbcli.arrays import Array, Strings, where
+from nbcli.errors import InputError
+from nbcli.features.extract import digests, extract
+from nbcli.features.hashing import keys_of, mix
+from nbcli.features.matrix import Features
+from nbcli.memory import as_hex
+from nbcli.settings import UNSURE, Settings, label_key
+from nbcli.sources.batches import decode_chunk
+from nbcli.sources.chunks import Batch, Chunk, Files, Records, Skip
+from nbcli.statistics import Statistics, check_classes
+
+NO_LABEL = "no label"
+EMPTY = "empty"
+
+
+class Examples(NamedTuple):
+    features: Features
+    names: tuple[str, ...]  # the labels in this batch, as they are written
+    labels: Array  # (documents,): indices of `names`
+    digests: Array  # (documents,)
+    positions: Array  # (documents,): indices of `sources` and `filed`
+    sources: Sequence[str]
+    filed: Sequence[bool]
+    file: str | None = None  # the file whose lines or rows these are
+    starts_file: bool = False
+
+    def select(self, wanted: Array) -> "Examples":
+        return self._replace(
+            features=self.features.select(wanted),
+            labels=self.labels[wanted],
+            digests=self.digests[wanted],
+            positions=self.positions[wanted],
+        )
+
+    def statistics(self, copies: Array | None = None) -> Statistics:
+        copies = np.ones(len(self.labels), np.int64) if copies is None else copies
+        return Statistics.of(self.features, self.names, self.labels, copies)
+
+    def numbered_as(self, labels: Sequence[str]) -> Array:
+        """Each document's label as an index of `labels`, or -1 if it is not among them."""
+        numbers = {label_key(label): number for number, label in enumerate(labels)}
+        return np.array([numbers.get(label_key(name), -1) for name in self.names], np.intp)[
+            self.labels
+        ]
+
+    def labelled_digests(self) -> Array:
+        """Digests that tell one label from another too."""
+        names = Strings.of([label_key(name).replace("\n", " ") for name in self.names])
+        return mix(mix(self.digests.copy()) + keys_of(names).take(self.labels))
+
+    def each(self) -> Iterator[tuple[str, str, str, bool]]:
+        """Each whole document's source, label, digest, and whether it is filed."""
+        columns = (self.positions.tolist(), self.labels.tolist(), self.digests.tolist())
+        for position, label, digest in zip(*columns, strict=True):
+            yield self.sources[position], self.names[label], as_hex(digest), self.filed[position]
+
+
+class FileDigest:
+    """A digest of a file's lines or rows, in any order, and one of how they are labelled."""
+
+    def __init__(self) -> None:
+        self._content = self._labelling = 0
+
+    def update(self, examples: Examples) -> None:
+        self._content += int(mix(examples.digests + np.uint64(1)).sum())
+        self._labelling += int(examples.labelled_digests().sum())
+
+    @property
+    def hex(self) -> tuple[str, str]:
+        return as_hex(self._content), as_hex(self._labelling)
+
+
+class Skipped:
+    """What a run passed over, by reason."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+        self.first: dict[str, str] = {}
+
+    def note(self, skip: Skip, count: int = 1) -> None:
+        if skip.severity == "failed":
+            raise InputError(str(skip))
+        self.counts[skip.reason] += count
+        self.first.setdefault(skip.reason, skip.source)
+
+    def notes(self) -> list[str]:
+        return [
+            f"skipped {self.first[reason]}{f' and {count - 1:,} more' * (count > 1)}: {reason}"
+            for reason, count in self.counts.items()
+        ]
+
+
+def read_examples(
+    chunks: Iterable[Chunk],
+    settings: Settings,
+    jobs: int,
+    skipped: Skipped,
+    *,
+    any_label: str | None = None,
+    named: bool = True,
+) -> Generator[Examples]:
+    """`any_label` is given to documents that have none, which are otherwise skipped."""
+    for examples, skips in pipeline.run(
+        partial(_prepare, settings, any_label, named), chunks, jobs
+    ):
+        for skip, count in skips:
+            skipped.note(skip, count)
+        yield examples
+
+
+def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[Examples]]]:
+    """Each file of lines or rows with its batches. Whole documents come under None."""
+    files = 0
+
+    def file_of(examples: Examples) -> tuple[str | None, int]:
+        nonlocal files
+        files += examples.starts_file
+        return examples.file, files
+
+    return ((file, group) for (file, _), group in groupby(batches, file_of))
+
+
+def nothing_to_learn(skipped: Skipped) -> InputError:
+    if NO_LABEL in skipped.counts:
+        return InputError(
+            f"{skipped.first[NO_LABEL]} has no label. Put documents in a folder for each class "
+            "(corpus/spam, corpus/ham), or write LABEL=PATH; for a table whose name does not "
+            "say so, add --read-as csv or --read-as tsv"
+        )
+    found = "".join(f"; {note}" for note in skipped.notes())
+    return InputError(
+        f"no documents found{found}. Give a folder that holds a folder of files for each class"
+    )
+
+
+def _prepare(
+    settings: Settings, any_label: str | None, named: bool, chunk: Files | Records
+) -> tuple[Examples, list[tuple[Skip, int]]]:
+    batch = decode_chunk(chunk)
+    features = extract(batch, settings, named=named)
+    names, labels = _number_labels(batch, any_label)
+    examples = Examples(
+        features,
+        names,
+        labels,
+        digests(features, settings),
+        np.arange(features.size),
+        batch.sources,
+        batch.filed,
+    )
+    if isinstance(chunk, Records):
+        examples = examples._replace(file=chunk.source, starts_file=chunk.starts_file)
+    empty = _empty(batch, examples)
+    skips = [(skip, 1) for skip in batch.skipped]
+    for reason, unusable in ((EMPTY, where(empty)), (NO_LABEL, where((labels < 0) & ~empty))):
+        if len(unusable):
+            skips.append((Skip(batch.sources[unusable[0]], reason), len(unusable)))
+    return examples.select(~empty & (labels >= 0)), skips
+
+
+def _number_labels(batch: Batch, any_label: str | None) -> tuple[tuple[str, ...], Array]:
+    names: dict[str, int] = {}
+    numbers = {}
+    for written in dict.fromkeys(batch.labels):
+        name = (written or "").strip() or any_label
+        if name and label_key(name) == UNSURE:
+            source = batch.sources[list(batch.labels).index(written)]
+            raise InputError(f"{source}: the label {UNSURE!r} is kept for no verdict; rename it")
+        # A folder's name need not be valid UTF-8, but the model file must be.
+        name = name and name.encode(errors="backslashreplace").decode()
+        numbers[written] = names.setdefault(name, len(names)) if name else -1
+    check_classes(len(names))
+    return tuple(names), np.fromiter(map(numbers.__getitem__, batch.labels), np.intp)
+
+
+def _empty(batch: Batch, examples: Examples) -> Array:
+    """A text of mere punctuation still counts towards its prior; a blank one does not."""
+    features = examples.features
+    filled = np.zeros(features.size, bool)
+    for matrix in features.matrices.values():
+        filled[matrix.documents] = True
+        if filled.all():
+            break
+    for numbers in features.numbers.values():
+        filled |= ~np.isnan(numbers)
+    if batch.table is None:
+        for number in where(~filled).tolist():
+            filled[number] = bool(
+                batch.texts[number].strip() or (batch.heads and batch.heads[number].strip())
+            )
+    return ~filled

@@ -1,0 +1,130 @@
+"""A new model from examples, or from other models."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from nbcli.bayes import tfidf
+from nbcli.errors import InputError, ModelError
+from nbcli.memory import Memory, note
+from nbcli.model import Model
+from nbcli.settings import Settings
+from nbcli.statistics import Ledger, Statistics
+from nbcli.training.examples import Examples, FileDigest, Skipped, by_file, nothing_to_learn
+from nbcli.training.sample import Sample
+from nbcli.training.tuning import is_tunable, tune, untuned
+
+
+def fit(settings: Settings, batches: Iterable[Examples], skipped: Skipped, jobs: int) -> Model:
+    if settings.features == "tfidf":
+        return _fit_tfidf(settings, batches, skipped)
+    sample = Sample() if is_tunable(settings) else None
+    counted, memory = _count(batches, skipped, sample)
+    tuning = tune(settings, counted, sample, jobs) if sample else None
+    return Model.estimate(settings, counted, tuning or untuned(settings), memory.encode())
+
+
+def merge(named_models: Iterable[tuple[Model, str]]) -> Model:
+    """Counts add. The labels' spelling and the tuned scalars come from the largest model."""
+    ledger, memory = Ledger(), Memory()
+    first = largest = None
+    for model, name in named_models:
+        require_updatable(model, name)
+        first = first or (_recipe(model), name)
+        if _recipe(model) != first[0]:
+            raise ModelError(
+                f"{name} is {_recipe(model)} but {first[1]} is {first[0]}; "
+                "train every shard with the same --variant and options"
+            )
+        largest = max(largest or model, model, key=lambda one: sum(one.documents.values()))
+        ledger.add(model.statistics)
+        memory.absorb(model.remembered())
+    if largest is None:
+        raise ModelError("no models to merge; name at least one")
+    counted = ledger.total(largest.labels)
+    memory.respell(counted.labels)
+    return Model.estimate(largest.settings, counted, largest.tuning, memory.encode())
+
+
+def require_updatable(model: Model, name: str) -> None:
+    if model.settings.features == "tfidf":
+        raise ModelError(
+            f"{name} uses tf-idf, where every count depends on the whole corpus, "
+            "so it cannot be updated exactly; train it again on all the documents"
+        )
+
+
+def _recipe(model: Model) -> str:
+    settings = model.settings
+    columns = ", ".join(f"{column.name} ({column.kind})" for column in settings.columns)
+    text = f"{settings.text} text" if settings.by_column and settings.text else ""
+    parts = [
+        text,
+        f"--features {settings.features} --ngrams {settings.ngrams}",
+        columns * settings.by_column,
+    ]
+    return f"{settings.variant} [{'; '.join(filter(None, parts))}]"
+
+
+def _count(
+    batches: Iterable[Examples], skipped: Skipped, sample: Sample | None
+) -> tuple[Statistics, Memory]:
+    ledger, memory = Ledger(), Memory()
+    spellings: Counter[str] = Counter()
+    for file, group in by_file(batches):
+        digest = FileDigest()
+        for examples in group:
+            counted = examples.statistics()
+            ledger.add(counted)
+            spellings.update(dict(zip(counted.labels, counted.documents.tolist(), strict=True)))
+            if sample:
+                sample.offer(examples)
+            if file:
+                digest.update(examples)
+            else:
+                for _, label, own, _ in examples.each():
+                    note(memory.documents, own, label)
+        if file:
+            note(memory.files, *digest.hex)
+    commonest_first = sorted(spellings, key=lambda name: (spellings[name], name), reverse=True)
+    counted = ledger.total(commonest_first).settled()
+    if not counted.labels:
+        raise nothing_to_learn(skipped)
+    if len(counted.labels) == 1:
+        found = "".join(f"; {note}" for note in skipped.notes())
+        raise InputError(
+            f"found only one class, {counted.labels[0]!r}{found}. "
+            "Add a folder of documents, or a LABEL=PATH, for another class"
+        )
+    memory.respell(counted.labels)
+    return counted, memory
+
+
+def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skipped) -> Model:
+    """The weights depend on document frequencies, so the examples are gone through twice."""
+    from nbcli.training.spool import spooled
+
+    with spooled(batches) as replay:
+        counted, memory = _count(map(_presence_only, replay()), skipped, None)
+        table = counted.counts["words"]
+        frequencies = np.add.reduceat(table.rows.values, table.rows.bounds[:-1])
+        idf = tfidf.inverse_frequencies(frequencies, counted.documents.sum())
+        cells, mass = table.cells(), np.zeros(len(table.rows.values))
+        for examples in replay():
+            if matrix := examples.features.matrices.get("words"):
+                own_idf = idf[table.keys.searchsorted(matrix.keys)]
+                values = tfidf.unit_values(matrix, own_idf, examples.features.size)
+                labels = examples.numbered_as(counted.labels)[matrix.documents].astype(np.uint64)
+                # One at a time, so that the sums do not depend on how the batches fell.
+                np.add.at(
+                    mass, cells.searchsorted(matrix.keys.repeat(matrix.uses) | labels), values
+                )
+    table = table._replace(rows=table.rows._replace(values=mass), frequencies=frequencies)
+    counted = counted._replace(counts={"words": table})
+    return Model.estimate(settings, counted, untuned(settings), memory.encode())
+
+
+def _presence_only(examples: Examples) -> Examples:
+    matrices = {name: m._replace(values=None) for name, m in examples.features.matrices.items()}
+    return examples._replace(features=examples.features._replace(matrices=matrices))
