@@ -1,0 +1,92 @@
+import os
+from collections import Counter
+from functools import partial
+from itertools import islice
+from typing import Unpack
+
+import click
+
+from nbcli.api.options import Options
+from nbcli.cli import options, summaries
+from nbcli.cli.answering import Answers
+from nbcli.cli.console import emit, plural
+from nbcli.cli.output.verdicts import Printed, Style, render
+from nbcli.cli.progress import Reporter
+from nbcli.errors import InputError, OptionError
+from nbcli.model import Model
+from nbcli.settings import label_key
+from nbcli.store.loading import load
+
+_ANSWER_IS_NO = 3
+
+
+@click.command("classify")
+@options.texts
+@options.min_confidence(0.0)
+@click.option("--is", "wanted", metavar="LABEL", help="Exit 3 unless the one document is LABEL.")
+@options.reporting()
+@options.reading
+@options.common
+def command(
+    sources: tuple[str, ...],
+    texts: tuple[str, ...],
+    path: str,
+    quiet: bool,
+    min_confidence: float,
+    wanted: str | None,
+    form: str,
+    no_header: bool,
+    **reading: Unpack[Options],
+) -> None:
+    """Print each document's label, log scores and posteriors.
+
+    \b
+    Examples:
+      nbcli classify mail.txt
+      nbcli classify -t "free money now"
+      nbcli classify new_tickets.csv --format csv > labelled.csv
+      tail -f chat.log | nbcli classify --read-as lines --format label
+    """
+    named = options.or_stdin(sources, texts)
+    model = load(path, mapped=True)
+    if wanted is not None:
+        _require_label(model, wanted)
+    reporter = Reporter(quiet, named, bar=not os.isatty(1))
+    answers = Answers(named, texts, reading, reporter)
+    style = Style(form, alone=len(named) + len(texts) == 1)
+    results = answers.of(model, partial(render, model, min_confidence, style))
+    batches = (printed for printed in results if printed.tally)
+    if wanted is not None:
+        ahead = list(islice(batches, 2))
+        if sum(printed.tally.total() for printed in ahead) != 1 and not answers.failed:
+            raise OptionError("--is takes exactly one document; for more, use --format label")
+        batches = (printed for printed in ahead)
+
+    first: Printed | None = None
+    tally: Counter[str] = Counter()
+    for printed in batches:
+        if first and printed.columns != first.columns:
+            raise InputError(
+                "these sources have different columns, so they cannot share one CSV; "
+                "classify them one by one, or use --format tsv"
+            )
+        emit(printed.body if first or no_header else printed.columns + printed.body)
+        first = first or printed
+        tally += printed.tally
+    if first and tally.total() == 1 and first.doubt:
+        reporter.note(f"unsure: {first.doubt}")
+    elif not tally and not answers.failed:
+        reporter.note("no documents found")
+    elif form == "table" and tally.total() > 1:
+        reporter.note(
+            f"{plural(tally.total(), 'document')}: {summaries.by_label(dict(tally.most_common()))}"
+        )
+    if answers.failed:
+        raise SystemExit(1)
+    if wanted is not None and label_key(wanted) not in map(label_key, tally):
+        raise SystemExit(_ANSWER_IS_NO)
+
+
+def _require_label(model: Model, wanted: str) -> None:
+    if label_key(wanted) not in map(label_key, model.labels):
+        raise OptionError(f"--is {wanted}: the model's labels are {summaries.some(model.labels)}")

@@ -1,0 +1,28 @@
+from typing import Unpack
+
+import click
+
+from nbcli.api.options import Options
+from nbcli.api.teaching import forget
+from nbcli.cli import options, summaries
+from nbcli.cli.progress import Reporter
+
+
+@click.command("forget")
+@options.reading
+@options.common
+def command(sources: tuple[str, ...], path: str, quiet: bool, **reading: Unpack[Options]) -> None:
+    """Take learned documents out of a model again.
+
+    \b
+    Example:
+      nbcli forget learned-by-mistake.eml
+    """
+    named = options.or_stdin(sources)
+    with Reporter(quiet, named) as reporter:
+        reading["listener"] = reporter
+        change = forget(path, named, **reading)
+        if change.unknown:
+            reporter.note(f"never learned: {summaries.some(change.unknown)}")
+        reporter.note(f"{change.removed:,} forgotten")
+        reporter.note(summaries.updated(path, change.model, change.modified))

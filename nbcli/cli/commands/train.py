@@ -1,0 +1,38 @@
+from typing import Unpack
+
+import click
+
+from nbcli.api.teaching import TrainOptions, train
+from nbcli.cli import options, summaries
+from nbcli.cli.progress import Reporter
+from nbcli.store.saving import needs_backup, save
+
+
+@click.command("train")
+@options.training
+@click.option(
+    "--force", is_flag=True, help="Replace another file or lose corrections; keeps a backup."
+)
+@options.reading
+@options.common
+def command(
+    sources: tuple[str, ...], path: str, quiet: bool, force: bool, **given: Unpack[TrainOptions]
+) -> None:
+    """Make a model from labelled mail, text or tables.
+
+    A SOURCE is a folder with a folder for each class, LABEL=PATH, or a table with a label column.
+
+    \b
+    Examples:
+      nbcli train ./corpus
+      nbcli train ham=~/Maildir spam=~/Maildir/.Junk -m ~/mail-model.json
+      nbcli train tickets.csv --label-column team
+    """
+    named = options.or_stdin(sources)
+    needs_backup(path, None, force)  # refuses a bad path before the work rather than after it
+    with Reporter(quiet, named) as reporter:
+        given["listener"] = reporter
+        model = train(named, **given)
+        backup = save(model, path, force=force)
+        reporter.note(f"Trained a {summaries.description(model)}")
+        reporter.note(summaries.saved(path, backup))

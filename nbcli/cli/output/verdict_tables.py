@@ -1,0 +1,96 @@
+"""`classify` on a terminal."""
+
+import click
+import numpy as np
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from nbcli.cli.console import all_printable
+from nbcli.cli.output import drawing
+from nbcli.prediction import Prediction, Verdicts
+from nbcli.settings import UNSURE
+
+_WIDEST_LABEL = 20
+_BAR = 8
+_NUMBERS = 19  # a log score and a posterior
+_LEAST_SOURCE = 20
+
+
+def draw_one(verdict: Prediction) -> bytes:
+    best_first = sorted(verdict.log_scores, key=verdict.log_scores.__getitem__, reverse=True)
+    rows = (
+        (
+            drawing.named(label),
+            f"{verdict.log_scores[label]:.6f}",
+            "-" if share is None else f"{share:.6f}",
+            Text(drawing.bar(share, 24), drawing.colour(label)),
+        )
+        for label in best_first
+        for share in [verdict.posteriors[label]]
+    )
+    return drawing.draw(
+        drawing.verdict_line(verdict.label, verdict.confidence, verdict.source),
+        drawing.table("class", ">log score", ">posterior", "", rows=rows),
+    )
+
+
+def draw_many(verdicts: Verdicts) -> tuple[bytes, bytes]:
+    """The header and the rows. Widths are fixed, so that rows can be printed as they come."""
+    screen = drawing.console()
+    coloured = screen.is_terminal and not screen.no_color and not screen.is_dumb_terminal
+    labels = [*verdicts.classes, UNSURE]
+    names = all_printable(labels)
+    width = min(max(map(cell_len, names)), _WIDEST_LABEL)
+    names = [_fitted(name, width) for name in names]
+    tint = [
+        click.style("{}", fg=drawing.colour(label)).format if coloured else str for label in labels
+    ]
+    room = screen.width - width - _BAR - _LEAST_SOURCE - 2
+    if len(verdicts.classes) * _NUMBERS <= max(room, 2 * _NUMBERS):
+        header, scores = _every_class(verdicts)
+    else:
+        header, scores = _best_two(verdicts, names, width)
+    shares = np.nan_to_num(verdicts.confidence).tolist()
+    sources = all_printable(verdicts.batch.sources)
+    rows = [
+        f"{tint[choice](f'{names[choice]} {drawing.bar(share, _BAR):{_BAR}}')}{numbers}  {source}\n"
+        for choice, share, numbers, source in zip(
+            verdicts.choices.tolist(), shares, scores, sources, strict=True
+        )
+    ]
+    header = f"{'label':{width}} {'':{_BAR}}{header}  source"
+    return f"{click.style(header, dim=True) if coloured else header}\n".encode(), "".join(
+        rows
+    ).encode()
+
+
+def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
+    names = [_fitted(name, 7).rstrip() for name in all_printable(verdicts.classes)]
+    header = "".join(f"{' ' * (7 - cell_len(name))}{name}: log, post." for name in names)
+    pairs = zip(verdicts.log_scores.tolist(), verdicts.posteriors.tolist(), strict=True)
+    return header, ["".join(map(_numbers, logs, shares)) for logs, shares in pairs]
+
+
+def _best_two(verdicts: Verdicts, names: list[str], width: int) -> tuple[str, list[str]]:
+    order = (-verdicts.log_scores).argsort(axis=1, kind="stable")[:, :2]
+    logs, shares = (
+        np.take_along_axis(own, order, 1).tolist()
+        for own in (verdicts.log_scores, verdicts.posteriors)
+    )
+    titles = f"{'log, post.':>{_NUMBERS}}"
+    return f"{titles}  {'next':{width}}{titles}", [
+        f"{_numbers(log[0], share[0])}  {names[second]}{_numbers(log[1], share[1])}"
+        for log, share, second in zip(logs, shares, order[:, 1].tolist(), strict=True)
+    ]
+
+
+def _numbers(log_score: float, posterior: float) -> str:
+    return f" {log_score:11.2f} {posterior:6.4f}".replace("nan", "  -")
+
+
+def _fitted(name: str, width: int) -> str:
+    return (
+        set_cell_size(name, width)
+        if cell_len(name) <= width
+        else set_cell_size(name, width - 1) + "…"
+    )

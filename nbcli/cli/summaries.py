@@ -1,0 +1,40 @@
+"""What the commands that write a model say about it."""
+
+from collections.abc import Mapping, Sequence
+
+from nbcli.cli.console import plural
+from nbcli.model import Model
+
+_MOST_NAMED = 5
+
+
+def by_label(counts: Mapping[str, int]) -> str:
+    if len(counts) > _MOST_NAMED + 1:
+        return plural(len(counts), "label")
+    return ", ".join(f"{count:,} {label}" for label, count in counts.items())
+
+
+def some(sources: Sequence[str]) -> str:
+    more = len(sources) - _MOST_NAMED
+    return ", ".join(sources[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def contents(model: Model) -> str:
+    documents = plural(sum(model.documents.values()), "document")
+    return f"{documents} ({by_label(model.documents)})" if model.labels else documents
+
+
+def description(model: Model) -> str:
+    parts = [f"{model.variant} model of {contents(model)}"]
+    if model.statistics.counts:
+        tuned = "tuned, " if model.tuning.documents else ""
+        parts.append(f"{plural(model.vocabulary, 'feature')}; {tuned}alpha {model.tuning.alpha:g}")
+    return ": ".join(parts)
+
+
+def saved(path: str, backup: str | None = None) -> str:
+    return f"Wrote {path}" + (f"; what it replaced is kept as {backup}" if backup else "")
+
+
+def updated(path: str, model: Model, modified: bool) -> str:
+    return f"{saved(path) if modified else f'Left {path} as it was'}: {contents(model)}"
