@@ -14,21 +14,21 @@ from nbcli.features.matrix import Occurrences
 from nbcli.features.text import adjacent, every
 from nbcli.features.tokens import Spans, byte_table, padded, token_bounds, word_bytes
 
-VALUE_BYTES = 200
+VALUE_BYTES = 100
 SHAPE_BYTES = 80
 
 # These give the label away, or change after delivery.
 _IGNORED = re.compile(
     r"x-(?:nbcli|bogo|rspam|dspam|crm114|mozilla|gmail|gm-|google-|evolution|kmail|imap|keywords"
     r"|uid|status|label|folder|sieve|ms-exchange|microsoft|forefront|barracuda|proofpoint|amavis"
-    r"|virus|icl-|apple-|ui-|gmx-|ymail|me-|ui-|quarantine)"
+    r"|virus|icl-|apple-|ui-|gmx-|ymail|me-|quarantine)"
     r"|.*(?:spam|junk|mailscanner|phish)"
     r"|(?:status|newsgroups|xref|followup-to|content-length|lines|x-scl|x-tuid)$"
 )
 # A list's own headers are the same on its spam; the subject has a field to itself.
 _NAME_ONLY = re.compile(r"list-|x-mailman|(?:subject|x-beenthere|errors-to|precedence)$")
 _SHAPED = {"message-id", "date", "from", "to", "content-type", "reply-to", "return-path"}
-_DROP, _NAME, _WORDS, _SHAPE = range(4)
+_NAME, _WORDS, _SHAPE, _ENDS_IN_DATE = 1, 2, 4, 8  # flags: what of a header is read
 
 _VISIBLE = string.digits + string.ascii_letters + string.punctuation
 _WRITTEN = byte_table(_VISIBLE, other="_")  # a space would part a feature's name in two
@@ -53,14 +53,17 @@ def header_fields(heads: Sequence[str]) -> list[list[Occurrences]]:
     names = Spans.cut(lower, starts, values - starts, documents)
     roles = _roles(names)
 
-    kept = where(roles > _DROP)
+    kept = where(roles & _NAME)
     as_written = Spans.cut(written, starts[kept], names.lengths[kept], documents[kept])
     followed = where(as_written.documents[:-1] == as_written.documents[1:])
 
-    shaped = where(roles == _SHAPE)
+    shaped = where(roles & _SHAPE)
     shapes = _shapes(written, values[shaped], ends[shaped], documents[shaped])
 
-    read = where(roles >= _WORDS)
+    # A date says when a mail came and not what it is, and would tie the model to its season.
+    dated = where(roles & _ENDS_IN_DATE)
+    ends[dated] = np.minimum(ends[dated], _next(lower, ";", values[dated]))
+    read = where(roles & _WORDS)
     words, counts = _words(lower, values[read], ends[read], documents[read])
     return [
         [[(names, read.repeat(counts)), every(words)]],
@@ -76,11 +79,16 @@ def _find_headers(raw: Array) -> tuple[Array, Array, Array, Array]:
     unfolded[-1] = True
     bounds = breaks[unfolded]
     starts, ends = bounds[:-1] + 1, bounds[1:]
-    colons = np.append(where(raw == ord(":")), len(raw))
-    values = colons[colons.searchsorted(starts)] + 1
+    values = _next(raw, ":", starts) + 1
     real = where(values <= ends)
     documents = where(raw == 0).searchsorted(starts[real]) - 1
     return starts[real], values[real], ends[real], documents
+
+
+def _next(buffer: Array, char: str, starts: Array) -> Array:
+    """Where a character first comes from each start on, or the end of the buffer."""
+    places = np.append(where(buffer == ord(char)), len(buffer))
+    return places.take(places.searchsorted(starts))
 
 
 def _roles(names: Spans) -> Array:
@@ -98,10 +106,14 @@ def _roles(names: Spans) -> Array:
 def _role(written: bytes) -> int:
     name = written.decode("latin-1").rstrip("_:")
     if _IGNORED.match(name):
-        return _DROP
-    if _NAME_ONLY.match(name):
-        return _NAME
-    return _SHAPE if name in _SHAPED else _WORDS
+        return 0
+    has_words = not (_NAME_ONLY.match(name) or name.endswith("date"))
+    return (
+        _NAME
+        | _WORDS * has_words
+        | _SHAPE * (name in _SHAPED)
+        | _ENDS_IN_DATE * (name == "received")
+    )
 
 
 def _words(lower: Array, values: Array, ends: Array, documents: Array) -> tuple[Spans, Array]:

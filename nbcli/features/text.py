@@ -10,7 +10,7 @@ from nbcli.features.tokens import Spans, Tokens, tokenize
 
 # Pairs come from both ends, so that padding at one end cannot push them all out.
 PAIRS_AT_EACH_END = 100
-STEMMED_TOKENS = 40
+STEMMED_TOKENS = 100
 STEM_LETTERS = 5
 OPENING_TOKENS = 5
 OPENING_PAIRS = 3

@@ -1,0 +1,1 @@
+"""Measurements beside other programs. docs/benchmarks.md has the method and the figures."""

@@ -1,0 +1,198 @@
+"""Whole-process times beside each peer's fastest mode, with default settings."""
+
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks import inputs, splits
+from benchmarks.harness import NBCLI, arguments, heading, require, row, run, workplace
+from benchmarks.timing import Job, printed, race, said
+
+MAILS = 6046
+MILLION = 1_000_000
+SCRIPT = f"{sys.executable} {Path(__file__).with_name('scripts.py')}"
+BOGOFILTER = "bogofilter -C -d bogofilter"
+QUICK_RUNS = 8  # times as many runs for what takes milliseconds
+
+
+def shell(command):
+    return run("sh", "-c", command)
+
+
+def training(source, documents, options=""):
+    return Job(
+        f"{NBCLI} train {source} {options}", said(f"{documents:,} documents"), "rm -f model.json"
+    )
+
+
+def bogofilter_training(folder, options=""):
+    def did_the_work():
+        counts = shell("bogoutil -w bogofilter/wordlist.db .MSG_COUNT").split()[-2:]
+        return sum(map(int, counts)) % MAILS == 0 and all(map(int, counts))
+
+    both = [
+        f"{BOGOFILTER} {options} -M -{flag} -I {folder}/{label}.mbox"
+        for flag, label in (("n", "ham"), ("s", "spam"))
+    ]
+    return Job(" && ".join(both), did_the_work, "rm -rf bogofilter; mkdir bogofilter")
+
+
+def prepare(*jobs):
+    for job in jobs:
+        shell(f"{job.before or ':'}; {job.command}")
+
+
+def mail(corpora):
+    for copies, times in ((1, ""), (10, "ten times ")):
+        folder, count = inputs.mailboxes(f"mail-{copies}", corpora, copies), MAILS * copies
+        ours, theirs = training(folder, count), bogofilter_training(folder)
+        yield f"train on {times}6,046 mails", "bogofilter", ours, [theirs]
+        if copies == 1:
+            textbook = training(folder, count, "--variant multinomial")
+            yield "train multinomial on 6,046 mails", "bogofilter", textbook, [theirs]
+        # A large database is faster with these, and a small one without: both are timed.
+        logged = "--db-transaction=yes -k128"
+        prepare(bogofilter_training(folder, logged))
+        shell("rm -rf logged; mv bogofilter logged")
+        prepare(theirs)
+        modes = (BOGOFILTER, f"bogofilter -C -d logged {logged}")
+        sources = {"mbox": (folder, f"cat {folder}/*.mbox | {{}} -M -T")}
+        if copies == 1:
+            files = corpora / "spamassassin"
+            sources["files"] = (files, f"find {files}/ -type f | {{}} -b -T")
+        for variant in ("auto", "multinomial") if copies == 1 else ("auto",):
+            prepare(training(folder, count, f"--variant {variant}"))
+            for form, (source, peer) in sources.items():
+                yield (
+                    f"classify {times}6,046 mails, {form}" + f", {variant}" * (variant != "auto"),
+                    "bogofilter",
+                    Job(f"{NBCLI} classify {source}", printed(count + 1)),
+                    [Job(peer.format(mode), printed(count)) for mode in modes],
+                )
+
+
+def short_lines(corpora):
+    for name, classes in (("sms", 2), ("banking77", 77)):
+        size = len(splits.rows(corpora / "text" / name / "train.csv"))
+        few = inputs.lines(f"{name}-few", corpora, name, size, True)
+        many = inputs.lines(f"{name}-labelled", corpora, name, MILLION, True)
+        plain = inputs.lines(f"{name}-plain", corpora, name, MILLION, False)
+        what, classify = (
+            f"a million lines, {classes} classes",
+            f"{NBCLI} classify --read-as lines {plain}",
+        )
+        labels = Job(f"{classify} --format label", printed(MILLION))
+
+        prepare(training(few, size, "--read-as lines"))
+        shell(f"fasttext supervised -input {few} -output fasttext -wordNgrams 2 -dim 20 -epoch 25")
+        theirs = Job(f"fasttext predict fasttext.bin {plain}", printed(MILLION))
+        yield f"classify {what}", "fastText", labels, [theirs]
+        for form in ("tsv", "csv", "json") if classes == 2 else ():
+            ours = Job(f"{classify} --format {form} --no-header", printed(MILLION))
+            yield f"classify {what}, as {form}", "--format label", ours, [labels]
+
+        textbook = "--read-as lines --variant multinomial"
+        prepare(training(few, size, textbook))
+        shell(f"{SCRIPT} train_lines {few} model.pickle")
+        theirs = Job(f"{SCRIPT} classify_lines {plain} model.pickle", printed(MILLION))
+        yield f"classify {what}, multinomial", "scikit-learn", labels, [theirs]
+        theirs = Job(f"{SCRIPT} train_lines {many} model.pickle", said("trained"))
+        yield (
+            f"train multinomial on {what}",
+            "scikit-learn",
+            training(many, MILLION, textbook),
+            [theirs],
+        )
+
+
+def tables(corpora):
+    text = inputs.text_table("text.csv", corpora, "sms", MILLION)
+    for kind, table, options in (
+        ("text", text, ""),
+        ("text, multinomial", text, "--variant multinomial"),
+        ("numbers", inputs.number_table("numbers.csv", MILLION), ""),
+    ):
+        ours = training(table, MILLION, options)
+        theirs = Job(f"{SCRIPT} train_table {table} model.pickle", said("trained"))
+        yield f"train on a million rows of {kind}", "pandas", ours, [theirs]
+        prepare(ours, theirs)
+        ours = Job(f"{NBCLI} classify {table} --format csv", printed(MILLION + 1))
+        theirs = Job(f"{SCRIPT} classify_table {table} model.pickle", printed(MILLION + 1))
+        yield f"classify a million rows of {kind}", "pandas", ours, [theirs]
+
+
+@contextmanager
+def server(*options):
+    with subprocess.Popen(
+        [NBCLI, "serve", "--socket", "socket", *options], stderr=subprocess.PIPE
+    ) as process:
+        try:
+            assert b"listening" in process.stderr.readline()
+            yield process
+        finally:
+            process.terminate()
+
+
+def one_message(corpora):
+    message = Path(__file__).parent.parent / "sample_data/mail.txt"
+    classify = Job(f"exec {NBCLI} classify {message}", printed(2))
+    imports = Job(
+        f"OPENBLAS_NUM_THREADS=1 exec {sys.executable} -c 'import click, numpy'", printed(0)
+    )
+    for copies in (10, 1):
+        folder = inputs.mailboxes(f"mail-{copies}", corpora, copies)
+        prepare(training(folder, MAILS * copies))
+        yield (
+            f"one message, model of {MAILS * copies:,} mails",
+            "import click, numpy",
+            classify,
+            [imports],
+        )
+    for command, check in (("inspect", said("vocabulary")), (f"explain {message}", said("total"))):
+        ours = Job(f"exec {NBCLI} {command} --format table", check)
+        yield f"one {command.split()[0]}", "our classify", ours, [classify]
+    ours = Job(f"exec {NBCLI} learn spam={message}", said("1 added"), f"{NBCLI} forget {message}")
+    script = 'import json; open("copy.json", "w").write(json.dumps(json.load(open("model.json")))); print()'
+    yield (
+        "learn a message",
+        "json module",
+        ours,
+        [Job(f"{sys.executable} -c '{script}'", printed(1))],
+    )
+
+    prepare(bogofilter_training(folder))
+    Path("some").write_text("".join(f"{file}\n" for file in splits.mails(corpora)[::12][:500]))
+    each = "while read file; do {} < $file; done < some"
+    with server():
+        ours = Job(
+            each.format("spamc -x -U socket -c"), lambda: printed(500)() and not said("0/0")()
+        )
+        theirs = Job(each.format(f"{BOGOFILTER} -T"), printed(500))
+        yield "500 mails, a process each, by spamc and serve", "bogofilter", ours, [theirs]
+
+
+def main():
+    given = arguments(__doc__)
+    paths = [
+        "spamassassin/ham",
+        "spamassassin/spam",
+        "text/sms/train.csv",
+        "text/banking77/train.csv",
+    ]
+    programs = ["bogofilter", "bogoutil", "fasttext", "spamc", "/usr/bin/time"]
+    require(given.corpora, paths, programs, ["sklearn", "pandas"])
+    group, _, pattern = given.only.partition(":")
+    with workplace(given.keep):
+        heading("Job", "nbcli", "Against", "Its time", "Speed-up")
+        for races in (mail, short_lines, tables, one_message):
+            for name, peer, ours, modes in races(given.corpora) if group in races.__name__ else ():
+                if re.search(pattern, name):
+                    runs = given.runs * (QUICK_RUNS if name.startswith("one") else 1)
+                    own, *theirs = race([ours, *modes], runs)
+                    row(name, own, peer, min(theirs), f"{min(theirs).wall / own.wall:.2f}x")
+
+
+if __name__ == "__main__":
+    main()
