@@ -23,7 +23,7 @@ def widths(bounds: Array) -> Array:
     return bounds[1:] - bounds[:-1]
 
 
-def ranges(starts: Array, lengths: Array) -> Array:
+def ranges(starts: Array | int, lengths: Array) -> Array:
     """`arange(start, start + length)` for each pair, concatenated."""
     bounds = offsets(lengths)
     indices: Array = (starts - bounds[:-1]).repeat(lengths)
@@ -38,7 +38,8 @@ def owners(lengths: Array) -> Array:
 
 def run_bounds(values: Array) -> Array:
     """Where each run of equal values starts, then the end: (runs + 1,)."""
-    changes = np.ones(len(values) + 1, bool)
+    changes = np.empty(len(values) + 1, bool)
+    changes[0] = changes[-1] = True
     np.not_equal(values[1:], values[:-1], out=changes[1:-1])
     return where(changes)
 

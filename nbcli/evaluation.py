@@ -1,7 +1,8 @@
 """How well a model does on labelled documents."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,17 @@ from nbcli.bayes import metrics
 from nbcli.bayes.scoring import posteriors
 from nbcli.errors import InputError
 from nbcli.model import Model
-from nbcli.settings import Settings, label_key
+from nbcli.settings import label_key
 from nbcli.statistics import check_classes
-from nbcli.training.examples import Examples, FileDigest, Skipped, by_file, nothing_to_learn
+from nbcli.training.examples import (
+    Examples,
+    FileDigest,
+    Lessons,
+    Skipped,
+    as_they_are,
+    by_file,
+    nothing_to_learn,
+)
 from nbcli.training.fitting import fit
 from nbcli.training.spool import spooled
 
@@ -109,12 +118,12 @@ class _Results:
         )
 
 
-def assess(model: Model, batches: Iterable[Examples], skipped: Skipped) -> Evaluation:
+def assess(model: Model, lessons: Lessons) -> Evaluation:
     if len(model.labels) < 2:
         raise InputError("the model has fewer than two classes; learn documents of another first")
     results, memory = _Results(), model.remembered()
     tested = trained_on = 0
-    for file, group in by_file(batches):
+    for file, group in by_file(lessons):
         digest, before = FileDigest(), tested
         for examples in group:
             results.test(model, examples)
@@ -126,37 +135,37 @@ def assess(model: Model, batches: Iterable[Examples], skipped: Skipped) -> Evalu
         if file and digest.hex[0] in memory.files:
             trained_on += tested - before
     if not tested:
-        raise nothing_to_learn(skipped)
+        raise nothing_to_learn(lessons.skipped)
     return results.report(model.variant, None, trained_on)
 
 
-def cross_validate(
-    settings: Settings, batches: Iterable[Examples], folds: int, skipped: Skipped, jobs: int
-) -> Evaluation:
+def cross_validate(lessons: Lessons, folds: int) -> Evaluation:
     """Each fold is tested on a model trained, and tuned, on the others alone."""
     results, labels = _Results(), [np.zeros(0, np.intp)]
 
     def numbered() -> Iterator[Examples]:
-        for examples in batches:
+        for examples in lessons:
             labels.append(results.number(examples.names)[examples.labels])
             yield examples
 
     with spooled(numbered()) as replay:
         truth = np.concatenate(labels)
-        _check_folds(np.bincount(truth), folds, skipped)
+        _check_folds(np.bincount(truth), folds, lessons.skipped)
         ends = offsets(np.array([len(own) for own in labels[1:]]))[1:-1]
         assigned = np.split(metrics.stratified_folds(truth, folds), ends)
 
-        def part(fold: int, *, held_out: bool) -> Iterator[Examples]:
+        def part(
+            fold: int, held_out: bool, work: Callable[[Examples], Examples]
+        ) -> Iterator[Examples]:
             for examples, own in zip(replay(), assigned, strict=True):
                 if (wanted := (own == fold) == held_out).any():
-                    yield examples.select(wanted)
+                    yield work(examples.select(wanted))
 
         for fold in range(folds):
-            model = fit(settings, part(fold, held_out=False), skipped, jobs)
-            for examples in part(fold, held_out=True):
+            model = fit(lessons.settings, partial(part, fold, False), lessons.skipped, lessons.jobs)
+            for examples in part(fold, True, as_they_are):
                 results.test(model, examples)
-    return results.report(settings.variant, folds, 0)
+    return results.report(lessons.settings.variant, folds, 0)
 
 
 def _check_folds(sizes: Array, folds: int, skipped: Skipped) -> None:

@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Work = Callable[[Files | Records], Result]
 
-_WORTH_WORKERS = 4  # chunks that are ready at once
+_WORTH_WORKERS = 2 << 20  # bytes that are ready at once
+_LEAST_WORK = 1 << 18  # what a chunk counts as, however short its documents
 _MOST_JOBS = 8  # by default; one reader cannot feed more
 
 _work: Work[Any]  # set in each worker
@@ -39,7 +41,7 @@ def run(work: Work[Result], chunks: Iterable[Chunk], jobs: int) -> Iterator[Resu
         if chunk is None or jobs == 1:
             yield from map(work, ready)
             ready.clear()
-        elif len(ready) >= _WORTH_WORKERS and sum(one.size for one in ready) > 1 << 19:
+        elif len(ready) > 1 and sum(max(one.size, _LEAST_WORK) for one in ready) > _WORTH_WORKERS:
             yield from _in_workers(work, chain(ready, chunks), jobs)
             return
     yield from map(work, ready)
@@ -53,6 +55,7 @@ def _in_workers(work: Work[Result], chunks: Iterator[Chunk], jobs: int) -> Itera
     forks = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forks else "spawn")
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (work,))
+    _widen_pipes(pool)
     pending: deque[Future[Result]] = deque()
     try:
         for chunk in chunks:
@@ -66,6 +69,15 @@ def _in_workers(work: Work[Result], chunks: Iterator[Chunk], jobs: int) -> Itera
         raise NbcliError("a worker was killed, perhaps for lack of memory; try --jobs 1") from None
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _widen_pipes(pool: Any) -> None:
+    """With Linux's usual 64 KB, a chunk crosses in so many turns that it costs a tenth more."""
+    import fcntl
+
+    with suppress(AttributeError, OSError):  # the queues are not public, nor is the call portable
+        for queue in (pool._call_queue, pool._result_queue):
+            fcntl.fcntl(queue._reader, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _start_worker(work: Work[Any]) -> None:

@@ -3,19 +3,19 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal, NamedTuple, Unpack
+from typing import TYPE_CHECKING, Literal, Unpack
 
 from nbcli.api.options import Input, Options, Path, Sources
 from nbcli.errors import OptionError
 from nbcli.model import Model
-from nbcli.settings import FeatureMode, Settings, Variant
+from nbcli.settings import FeatureMode, Variant
 from nbcli.sources.objects import Document
 from nbcli.statistics import Statistics
 from nbcli.store import saving
 from nbcli.store.loading import load
 from nbcli.training import fitting, learning
 from nbcli.training.choice import Recipe, choose, column_notes
-from nbcli.training.examples import NO_LABEL, Examples, Skipped, nothing_to_learn, read_examples
+from nbcli.training.examples import NO_LABEL, Lessons, nothing_to_learn
 from nbcli.training.learning import Change
 from nbcli.training.tuning import untuned
 
@@ -30,12 +30,6 @@ class TrainOptions(Options, total=False):
     alpha: float | Literal["auto"] | None
     features: FeatureMode | None
     ngrams: int | None
-
-
-class _Lessons(NamedTuple):
-    settings: Settings
-    batches: Iterator[Examples]
-    skipped: Skipped
 
 
 def train(sources: Sources, **options: Unpack[TrainOptions]) -> Model:
@@ -63,12 +57,13 @@ def learn(
     given = Input(options, sources, documents)
 
     def change(old: Model | None) -> Change:
-        with _lessons(given, old or Recipe(), growing=True) as (settings, batches, skipped):
+        with _lessons(given, old or Recipe(), growing=True) as lessons:
+            settings = lessons.settings
             start = old or Model.estimate(settings, Statistics.empty(), untuned(settings))
-            result = learning.learn(start, batches, given.jobs)
+            result = learning.learn(start, lessons, given.jobs)
             read = result.added + result.moved + result.unchanged + len(result.conflicts)
-            if not read and (old is None or NO_LABEL in skipped.counts):
-                raise nothing_to_learn(skipped)
+            if not read and (old is None or NO_LABEL in lessons.skipped.counts):
+                raise nothing_to_learn(lessons.skipped)
         return result
 
     return _update(model, change)
@@ -87,7 +82,7 @@ def forget(
     def change(old: Model | None) -> Change:
         assert old  # it was loaded below
         with _lessons(given, old, any_label="?") as lessons:
-            return learning.forget(old, lessons.batches)
+            return learning.forget(old, lessons)
 
     if not isinstance(model, Model):
         load(model, mapped=True)
@@ -106,8 +101,8 @@ def evaluate(model: Model, sources: Sources, **options: Unpack[Options]) -> "Eva
     """Test a model on labelled documents."""
     from nbcli.evaluation import assess
 
-    with _lessons(Input(options, sources), model, named=False) as (_, batches, skipped):
-        return assess(model, batches, skipped)
+    with _lessons(Input(options, sources), model, named=False) as lessons:
+        return assess(model, lessons)
 
 
 def cross_validate(
@@ -119,14 +114,13 @@ def cross_validate(
     if folds < 2:
         raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
     recipe = Recipe.take_from(options)
-    given = Input(options, sources)
-    with _lessons(given, recipe) as (settings, batches, skipped):
-        return evaluation.cross_validate(settings, batches, folds, skipped, given.jobs)
+    with _lessons(Input(options, sources), recipe) as lessons:
+        return evaluation.cross_validate(lessons, folds)
 
 
 def _train(recipe: Recipe, given: Input) -> Model:
     with _lessons(given, recipe) as lessons:
-        return fitting.fit(*lessons, given.jobs)
+        return fitting.fit(lessons.settings, lessons.map, lessons.skipped, given.jobs)
 
 
 @contextmanager
@@ -137,7 +131,7 @@ def _lessons(
     growing: bool = False,
     any_label: str | None = None,
     named: bool = True,
-) -> Iterator[_Lessons]:
+) -> Iterator[Lessons]:
     """Examples under a model's settings, or under those that a recipe chooses for them."""
     notes: Sequence[str] = ()
     if isinstance(basis, Model):
@@ -145,13 +139,9 @@ def _lessons(
     else:
         settings, layout, chunks = choose(basis, given.chunks(labelled=True), growing=growing)
         notes = column_notes(settings, layout) if layout else ()
-    skipped = Skipped()
-    batches = read_examples(chunks, settings, given.jobs, skipped, any_label=any_label, named=named)
-    try:
-        yield _Lessons(settings, batches, skipped)
-    finally:
-        batches.close()
-    for note in [*notes, *skipped.notes()]:
+    lessons = Lessons(chunks, settings, given.jobs, any_label=any_label, named=named)
+    yield lessons
+    for note in [*notes, *lessons.skipped.notes()]:
         given.listener.note(note)
 
 

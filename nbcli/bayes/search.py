@@ -6,6 +6,8 @@ import numpy as np
 
 from nbcli.arrays import Array, offsets, where
 
+_FEW = 100  # keys; so few are found sooner in one call
+
 
 class SortedKeys(NamedTuple):
     """Evenly spread keys, with a directory of their leading bits that saves a binary search."""
@@ -23,15 +25,18 @@ class SortedKeys(NamedTuple):
         """The index of each key, or one past the last where it is absent."""
         if not len(self.keys):
             return np.zeros(len(wanted), np.intp)
+        at = self._by_directory(wanted) if len(wanted) > _FEW else self.keys.searchsorted(wanted)
+        at[self.keys.take(at, mode="clip") != wanted] = len(self.keys)
+        return at
+
+    def _by_directory(self, wanted: Array) -> Array:
+        """As `searchsorted` for the keys that are there, which most reach in a step or two."""
         shift = np.uint64(65 - len(self.directory).bit_length())
-        at = self.directory.take((wanted >> shift).view(np.intp)).astype(np.intp)
+        at: Array = self.directory.take((wanted >> shift).view(np.intp)).astype(np.intp)
         at += self.keys.take(at, mode="clip") < wanted
-        found = self.keys.take(at, mode="clip")
-        further = where(found < wanted)
+        further = where(self.keys.take(at, mode="clip") < wanted)
         for _ in range(2):
             at[further] += 1
-            found[further] = nearer = self.keys.take(at[further], mode="clip")
-            further = further[nearer < wanted[further]]
+            further = further[self.keys.take(at[further], mode="clip") < wanted[further]]
         at[further] = self.keys.searchsorted(wanted[further])
-        found[further] = self.keys.take(at[further], mode="clip")
-        return np.where(found == wanted, at, len(self.keys))
+        return at

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from nbcli.arrays import Array, offsets, owners, sums
+from nbcli.arrays import Array, offsets, owners, sums, where
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.multinomial import Log, Multinomial, Terms
 from nbcli.features.matrix import Matrix
@@ -75,14 +75,19 @@ def leave_one_out(
     own = np.zeros((size, classes))
     own[np.arange(size), labels] = copies
     scale = balance(totals - own * lengths[:, None]).ravel()
-    features = counts.keys.searchsorted(matrix.keys).repeat(matrix.uses)
-    entries = offsets(counts.rows.bounds.take(features + 1) - counts.rows.bounds.take(features))
+    features = counts.keys.searchsorted(matrix.keys)
+    starts = counts.rows.bounds.take(features)
+    sizes = counts.rows.bounds.take(features + 1) - starts
+    # A feature that only this document has is left with nothing, and most features are such.
+    shared = where(((sizes > 1) | (counts.rows.values.take(starts) > 1)).repeat(matrix.uses))
+    features, documents = features.repeat(matrix.uses).take(shared), matrix.documents.take(shared)
+    entries = offsets(sizes.repeat(matrix.uses).take(shared))
     step = max(_ENTRIES_AT_ONCE, own.size)
     cuts = [*entries.searchsorted(np.arange(0, entries[-1], step)), len(features)]
     scores = np.zeros((len(alphas), size * classes))
     for first, last in pairwise(cuts):
         picked, sizes = counts.rows.entries(features[first:last])
-        cells = (matrix.documents[first:last] * classes).repeat(sizes)
+        cells = (documents[first:last] * classes).repeat(sizes)
         cells += counts.rows.labels.take(picked)
         balanced = (counts.rows.values.take(picked) - own.take(cells)) * scale.take(cells)
         weights = one_sidedness(balanced, sizes, classes).repeat(sizes)

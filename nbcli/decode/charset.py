@@ -33,11 +33,11 @@ def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
     decoder = None
     for block in blocks:
         if decoder is None and (encoding or not block.isascii()):
-            decoder = codecs.getincrementaldecoder(encoding or _detect(block))("replace")
-        if decoder is None or not block:
-            yield block
-        else:
-            yield decoder.decode(block).replace("\ufeff", "").encode(errors="replace")
+            encoding = encoding or _detect(block)
+            decoder = codecs.getincrementaldecoder(encoding)("replace")
+        if decoder and block and encoding != "utf-8":
+            block = decoder.decode(block).encode(errors="replace")
+        yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
 
 
 def _detect(data: bytes) -> str:

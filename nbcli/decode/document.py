@@ -77,7 +77,7 @@ def _read_mail(head: bytes, body: bytes, encoding: str | None) -> Document:
         raise LimitError(
             f"its headers are over {limits.HEADER_BYTES // limits.MB} MB; leave it out"
         )
-    if b">From " in body:  # every mbox dialect quotes these differently, so none may count
+    if b">From" in body:  # every mbox dialect quotes these differently, so none may count
         body = _QUOTED_FROM.sub(b"From ", body)
     # The parser gets only the headers that it needs: the rest would double its time.
     mime_head = b"".join(map(bytes.rstrip, _MIME_HEADER.findall(b"\n" + head)))

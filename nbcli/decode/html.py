@@ -10,11 +10,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from nbcli import limits
 from nbcli.errors import LimitError
 
-# Tags that part words. Any other tag does not: "fr<b></b>ee" reads "free".
+# Tags that part words, where no space does. Any other does not: "fr<b></b>ee" reads "free".
 _BLOCK_TAG = re.compile(
-    r"<(?=/?(?:t(?:[dhr]|able|extarea)|[bh]r|p|pre|div|h[1-6]|li|[oud]l|d[dt]|center|option|form"
-    r"|blockquote|a(?:ddress|rticle|side)|section|header|footer|nav|main|button|legend|summary"
-    r"|(?:fig)?caption)[\s/>])",
+    r"<(?<![ \n\t]<)(?=/?(?:t(?:[dhr]|able|extarea)|[bh]r|p|pre|div|h[1-6]|li|[oud]l|d[dt]|center"
+    r"|option|form|blockquote|a(?:ddress|rticle|side)|section|header|footer|nav|main|button|legend"
+    r"|summary|(?:fig)?caption)[\s/>])",
     re.IGNORECASE | re.ASCII,
 )
 _UNSEEN_TAGS = frozenset({"head", "title", "script", "style", "iframe", "noembed", "noframes"})

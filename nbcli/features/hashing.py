@@ -37,7 +37,7 @@ def hash_spans(buffer: Array, starts: Array, lengths: Array) -> Array:
     if len(long):
         starts, lengths = starts[long], lengths[long]
         extra = (lengths - 1) >> 3
-        skipped = ranges(np.ones_like(extra), extra) * LOAD
+        skipped = ranges(1, extra) * LOAD
         pieces = loads[starts.repeat(extra) + skipped]
         pieces &= _LOW_BYTES.take(lengths.repeat(extra) - skipped, mode="clip")
         pieces = mix(follow(skipped.view(np.uint64), pieces))

@@ -87,7 +87,7 @@ def _find_headers(raw: Array) -> tuple[Array, Array, Array, Array]:
 
 def _next(buffer: Array, char: str, starts: Array) -> Array:
     """Where a character first comes from each start on, or the end of the buffer."""
-    places = np.append(where(buffer == ord(char)), len(buffer))
+    places = np.concatenate([where(buffer == ord(char)), [len(buffer)]])
     return places.take(places.searchsorted(starts))
 
 

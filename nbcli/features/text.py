@@ -31,7 +31,9 @@ def weighted_fields(texts: Sequence[str]) -> list[list[Occurrences]]:
     pairs = counts + (counts > 0)  # the first and the last hold an edge
     leading = np.minimum(pairs, PAIRS_AT_EACH_END)
     trailing = np.minimum(pairs - leading, PAIRS_AT_EACH_END)
-    at_ends = ranges(np.append(edges[:-1], edges[1:] - trailing), np.append(leading, trailing))
+    at_ends = ranges(
+        np.concatenate([edges[:-1], edges[1:] - trailing]), np.concatenate([leading, trailing])
+    )
     opening = ranges(edges[:-1], np.minimum(pairs, OPENING_PAIRS))
     return [
         [_singles(tokens, counts)],

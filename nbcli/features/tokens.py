@@ -71,7 +71,7 @@ def tokenize(texts: Sequence[str], *, textbook: bool) -> Tokens:
         alone[2:] &= ~(repeats[1:] & repeats[:-1])
         starts, lengths = token_bounds(word, alone | is_edge)
     edges = starts.searchsorted(where(is_edge))
-    documents = np.append(owners(widths(edges)), 0)
+    documents = np.concatenate([owners(widths(edges)), [0]])  # the last edge starts no text
     return Tokens(Spans.cut(buffer, starts, lengths, documents), edges)
 
 

@@ -30,7 +30,7 @@ def read_documents(
             Raw(f"text:{number}", _content(document), label, kind)
             for number, (document, label) in enumerate(pairs, 1)
         )
-        return in_chunks(pieces, needs.batch_documents, reading.encoding)
+        return in_chunks(pieces, needs, reading.encoding)
     if labels is not None:
         reading = reading._replace(label_column=reading.label_column or _LABEL_KEY)
     lines = (_json_line(row, label, reading.label_column) for row, label in pairs)

@@ -22,3 +22,8 @@ class Needs(NamedTuple):
     columns: tuple[str, ...] = ()  # the model's, which help to find a header
     label_column: str | None = None  # the model's
     batch_documents: int = limits.BATCH_DOCUMENTS
+
+    @property
+    def batch_bytes(self) -> int:
+        """Counting pays for each distinct feature of a batch, so it gains from larger ones."""
+        return 2 * limits.MB if self.labels else limits.MB // 2

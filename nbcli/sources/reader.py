@@ -22,17 +22,17 @@ def read_sources(sources: Iterable[str], reading: Reading, needs: Needs) -> Iter
     pieces = chain.from_iterable(
         [file] if isinstance(file, Skip) else _read_file(file, reading, needs) for file in found
     )
-    return in_chunks(pieces, needs.batch_documents, reading.encoding)
+    return in_chunks(pieces, needs, reading.encoding)
 
 
-def in_chunks(pieces: Iterable[Piece], most: int, encoding: str | None = None) -> Iterator[Chunk]:
+def in_chunks(pieces: Iterable[Piece], needs: Needs, encoding: str | None) -> Iterator[Chunk]:
     """Gather whole documents into chunks that are worth a round of numpy calls."""
     files, size = Files([], [], encoding), 0
     for piece in pieces:
         if isinstance(piece, Raw):
             files.items.append(piece)
             size += len(piece.content)
-            if size < streams.BLOCK_BYTES and len(files.items) < most:
+            if size < needs.batch_bytes and len(files.items) < needs.batch_documents:
                 continue
         elif isinstance(piece, Skip):
             files.skipped.append(piece)

@@ -8,7 +8,7 @@ from nbcli import limits
 from nbcli.errors import InputError, OptionError
 from nbcli.settings import Column, ColumnKind, FeatureMode, Settings, TextVariant, Variant
 from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Chunk, Layout, Table
+from nbcli.sources.chunks import Chunk, Files, Layout, Table
 
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
@@ -82,6 +82,8 @@ def choose(
     seen, table, documents = [], None, 0
     for chunk in chunks:
         seen.append(chunk)
+        if isinstance(chunk, Files):
+            chunk = chunk._replace(items=chunk.items[: 2 * TEXTBOOK_BELOW])
         if chunk is not None:
             batch = decode_chunk(chunk)
             table = table or batch.table

@@ -1,10 +1,10 @@
 """Labelled documents, reduced to their features."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,6 +20,8 @@ from nbcli.sources.batches import decode_chunk
 from nbcli.sources.chunks import Batch, Chunk, Files, Records, Skip
 from nbcli.statistics import Statistics, check_classes
 
+Result = TypeVar("Result")
+
 NO_LABEL = "no label"
 EMPTY = "empty"
 
@@ -34,6 +36,16 @@ class Examples(NamedTuple):
     filed: Sequence[bool]
     file: str | None = None  # the file whose lines or rows these are
     starts_file: bool = False
+    # Set by `tallied`, which drops the features so that a worker has less to send.
+    counted: Statistics | None = None
+    candidates: "Examples | None" = None  # the documents that tuning may want
+
+    def tallied(self, candidates: "Examples | None") -> "Examples":
+        bare = self.features._replace(matrices={}, numbers={})
+        return self._replace(features=bare, counted=self.statistics(), candidates=candidates)
+
+    def nameless(self) -> "Examples":
+        return self._replace(features=self.features.without_names(), sources=(), filed=())
 
     def select(self, wanted: Array) -> "Examples":
         return self._replace(
@@ -101,22 +113,33 @@ class Skipped:
         ]
 
 
-def read_examples(
-    chunks: Iterable[Chunk],
-    settings: Settings,
-    jobs: int,
-    skipped: Skipped,
-    *,
-    any_label: str | None = None,
-    named: bool = True,
-) -> Generator[Examples]:
-    """`any_label` is given to documents that have none, which are otherwise skipped."""
-    for examples, skips in pipeline.run(
-        partial(_prepare, settings, any_label, named), chunks, jobs
-    ):
-        for skip, count in skips:
-            skipped.note(skip, count)
-        yield examples
+class Lessons:
+    """The examples in some chunks. They can be gone through once.
+
+    `any_label` is given to documents that have none, which are otherwise skipped.
+    """
+
+    def __init__(
+        self,
+        chunks: Iterable[Chunk],
+        settings: Settings,
+        jobs: int,
+        *,
+        any_label: str | None = None,
+        named: bool = True,
+    ) -> None:
+        self.settings, self.jobs, self.skipped = settings, jobs, Skipped()
+        self._chunks, self._prepare = chunks, partial(_prepare, settings, any_label, named)
+
+    def __iter__(self) -> Iterator[Examples]:
+        return self.map(as_they_are)
+
+    def map(self, work: Callable[[Examples], Result]) -> Iterator[Result]:
+        """`work` for each batch, done in the worker that read it."""
+        for result, skips in pipeline.run(partial(self._prepare, work), self._chunks, self.jobs):
+            for skip, count in skips:
+                self.skipped.note(skip, count)
+            yield result
 
 
 def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[Examples]]]:
@@ -144,9 +167,17 @@ def nothing_to_learn(skipped: Skipped) -> InputError:
     )
 
 
+def as_they_are(examples: Examples) -> Examples:
+    return examples
+
+
 def _prepare(
-    settings: Settings, any_label: str | None, named: bool, chunk: Files | Records
-) -> tuple[Examples, list[tuple[Skip, int]]]:
+    settings: Settings,
+    any_label: str | None,
+    named: bool,
+    work: Callable[[Examples], Result],
+    chunk: Files | Records,
+) -> tuple[Result, list[tuple[Skip, int]]]:
     batch = decode_chunk(chunk)
     features = extract(batch, settings, named=named)
     names, labels = _number_labels(batch, any_label)
@@ -166,7 +197,7 @@ def _prepare(
     for reason, unusable in ((EMPTY, where(empty)), (NO_LABEL, where((labels < 0) & ~empty))):
         if len(unusable):
             skips.append((Skip(batch.sources[unusable[0]], reason), len(unusable)))
-    return examples.select(~empty & (labels >= 0)), skips
+    return work(examples.select(~empty & (labels >= 0))), skips
 
 
 def _number_labels(batch: Batch, any_label: str | None) -> tuple[tuple[str, ...], Array]:

@@ -1,7 +1,8 @@
 """A new model from examples, or from other models."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
@@ -11,18 +12,28 @@ from nbcli.memory import Memory, note
 from nbcli.model import Model
 from nbcli.settings import Settings
 from nbcli.statistics import Ledger, Statistics
-from nbcli.training.examples import Examples, FileDigest, Skipped, by_file, nothing_to_learn
-from nbcli.training.sample import Sample
+from nbcli.training.examples import (
+    Examples,
+    FileDigest,
+    Skipped,
+    as_they_are,
+    by_file,
+    nothing_to_learn,
+)
+from nbcli.training.sample import Sample, Shortlist
 from nbcli.training.tuning import is_tunable, tune, untuned
 
+# Applies a function to each batch of examples, perhaps in other processes.
+MapExamples = Callable[[Callable[[Examples], Examples]], Iterable[Examples]]
 
-def fit(settings: Settings, batches: Iterable[Examples], skipped: Skipped, jobs: int) -> Model:
+
+def fit(settings: Settings, each: MapExamples, skipped: Skipped, jobs: int) -> Model:
     if settings.features == "tfidf":
-        return _fit_tfidf(settings, batches, skipped)
-    sample = Sample() if is_tunable(settings) else None
-    counted, memory = _count(batches, skipped, sample)
-    tuning = tune(settings, counted, sample, jobs) if sample else None
-    return Model.estimate(settings, counted, tuning or untuned(settings), memory.encode())
+        return _fit_tfidf(settings, each(as_they_are), skipped)
+    shortlist, sample = Shortlist() if is_tunable(settings) else None, Sample()
+    counted, memory = _count(each(partial(_tally, shortlist)), skipped, sample)
+    tuning = tune(settings, counted, sample, jobs) or untuned(settings)
+    return Model.estimate(settings, counted, tuning, memory.encode())
 
 
 def merge(named_models: Iterable[tuple[Model, str]]) -> Model:
@@ -67,19 +78,23 @@ def _recipe(model: Model) -> str:
     return f"{settings.variant} [{'; '.join(filter(None, parts))}]"
 
 
+def _tally(shortlist: Shortlist | None, examples: Examples) -> Examples:
+    return examples.tallied(shortlist.of(examples) if shortlist else None)
+
+
 def _count(
-    batches: Iterable[Examples], skipped: Skipped, sample: Sample | None
+    batches: Iterable[Examples], skipped: Skipped, sample: Sample
 ) -> tuple[Statistics, Memory]:
     ledger, memory = Ledger(), Memory()
     spellings: Counter[str] = Counter()
     for file, group in by_file(batches):
         digest = FileDigest()
         for examples in group:
-            counted = examples.statistics()
+            counted = examples.counted or examples.statistics()
             ledger.add(counted)
             spellings.update(dict(zip(counted.labels, counted.documents.tolist(), strict=True)))
-            if sample:
-                sample.offer(examples)
+            if examples.candidates:
+                sample.offer(examples.candidates)
             if file:
                 digest.update(examples)
             else:
@@ -106,7 +121,7 @@ def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skipped
     from nbcli.training.spool import spooled
 
     with spooled(batches) as replay:
-        counted, memory = _count(map(_presence_only, replay()), skipped, None)
+        counted, memory = _count(map(_presence_only, replay()), skipped, Sample())
         table = counted.counts["words"]
         frequencies = np.add.reduceat(table.rows.values, table.rows.bounds[:-1])
         idf = tfidf.inverse_frequencies(frequencies, counted.documents.sum())

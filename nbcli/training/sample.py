@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array
+from nbcli.arrays import Array, run_bounds
 from nbcli.features.matrix import Features
 from nbcli.statistics import Statistics
 from nbcli.training.examples import Examples
@@ -18,6 +18,19 @@ class Piece(NamedTuple):
     labels: Array  # the model's numbers for them
     copies: Array
     ranks: Array  # each document's place in the sample, whatever order it was read in
+
+
+class Shortlist:
+    """Picks out, in one process, every document that could end up in the `Sample`."""
+
+    def __init__(self) -> None:
+        self._lowest = np.zeros(0, np.uint64)
+
+    def of(self, examples: Examples) -> Examples:
+        digests = examples.labelled_digests()
+        seen = np.sort(np.concatenate([self._lowest, digests]))
+        self._lowest = seen[run_bounds(seen)[:-1]][:_MOST_DOCUMENTS]
+        return examples.nameless().select(digests <= self._lowest.max(initial=0))
 
 
 class Sample:
@@ -39,11 +52,8 @@ class Sample:
             seen = self._copies.get(digest, 0)
             self._copies[digest] = seen + 1 if copies is None else int(copies[number])
         if wanted.any():
-            nameless = examples._replace(
-                features=examples.features.without_names(), sources=(), filed=()
-            )
-            self._batches.append((nameless.select(wanted), digests[wanted]))
-        if len(self._copies) > 1.5 * _MOST_DOCUMENTS:
+            self._batches.append((examples.nameless().select(wanted), digests[wanted]))
+        if len(self._copies) > 3 * _MOST_DOCUMENTS:
             self._keep(_MOST_DOCUMENTS)
 
     def withdraw(self, digest: int) -> None:
