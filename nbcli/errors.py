@@ -13,6 +13,13 @@ class InputError(NbcliError):
     """A source cannot be used as it is."""
 
 
+class SourceError(InputError):
+    """One source does not suit the model. Its arguments are the source and the reason."""
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
 class LimitError(InputError):
     """One document is past a limit in `nbcli.limits`; the others can still be read."""
 

@@ -1,5 +1,7 @@
 """The choices made at training, which travel in the model."""
 
+import unicodedata
+from functools import lru_cache
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
@@ -13,6 +15,7 @@ ColumnKind = Literal["number", "category", "text"]
 
 UNSURE = "unsure"
 SPAM = "spam"
+LABEL_NAMES = {"label", "labels", "class", "category", "target", "classification", "class label"}
 TEXT_FIELDS = ("words", "pairs", "stems", "opening")
 MAIL_FIELDS = ("subject", "header", "layout")
 
@@ -62,6 +65,13 @@ class Settings(Struct, frozen=True):
         return [Field(column.name, "gaussian" if column.kind == "number" else "categorical")]
 
 
+@lru_cache(maxsize=1 << 13)
 def label_key(label: str) -> str:
-    """Labels match ignoring case and surrounding space."""
-    return label.strip().casefold()
+    """Labels match ignoring case, surrounding space, a final full stop and Unicode form."""
+    key = unicodedata.normalize("NFKC", label).strip().casefold()
+    return key.removesuffix(".") if key[-2:-1].isalnum() else key
+
+
+def column_key(name: str) -> str:
+    """Column names match as labels do, and however their words are parted."""
+    return " ".join(label_key(name).replace("_", " ").split())

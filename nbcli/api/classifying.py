@@ -6,7 +6,7 @@ from typing import TypeVar, Unpack
 
 from nbcli import pipeline
 from nbcli.api.options import Input, Listener, Options, Sources
-from nbcli.errors import InputError, OptionError
+from nbcli.errors import InputError, OptionError, SourceError
 from nbcli.model import Model
 from nbcli.prediction import Prediction, judge
 from nbcli.sources.batches import decode_chunk
@@ -70,4 +70,7 @@ def _predictions(model: Model, given: Input, min_confidence: float) -> Iterator[
 
 def _decoded(work: Callable[[Batch], Result], chunk: Files | Records) -> tuple[Result, list[Skip]]:
     batch = decode_chunk(chunk)
-    return work(batch), batch.skipped
+    try:
+        return work(batch), batch.skipped
+    except SourceError as error:
+        return work(Batch((), (), [])), [Skip(*error.args)]

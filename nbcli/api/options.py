@@ -65,8 +65,11 @@ class Input:
     def chunks(self, *, labelled: bool, model: Model | None = None) -> Iterator[Chunk]:
         needs = Needs(labelled)
         if model:
-            columns = tuple(column.name for column in model.settings.columns)
-            needs = Needs(labelled, columns, model.settings.label_column, model.batch_documents)
+            settings = model.settings
+            columns = tuple(column.name for column in settings.columns)
+            needs = Needs(
+                labelled, columns, settings.label_column, not settings.text, model.batch_documents
+            )
         for chunk in chain(
             read_documents(self._documents, self._labels, self._reading, needs),
             read_sources(self._sources, self._reading, needs),

@@ -62,7 +62,7 @@ def learn(
             start = old or Model.estimate(settings, Statistics.empty(), untuned(settings))
             result = learning.learn(start, lessons, given.jobs)
             read = result.added + result.moved + result.unchanged + len(result.conflicts)
-            if not read and (old is None or NO_LABEL in lessons.skipped.counts):
+            if not read and (old is None or NO_LABEL in lessons.skipped.by_reason):
                 raise nothing_to_learn(lessons.skipped)
         return result
 

@@ -24,12 +24,14 @@ class Answers:
         self.failed = False
 
     def of(self, model: Model, work: Callable[[Batch], Result]) -> Iterator[Result]:
+        last = None
         with self._reporter:
             for result, skipped in map_batches(model, self._given, work):
                 for skip in skipped:
                     if skip.severity == "stray":
                         self._reporter.note(f"skipped {skip}")
-                    else:
+                    elif skip != last:  # each batch of an unusable table says the same
+                        last = skip
                         self._reporter.clear()
                         complain(str(skip))
                         self.failed = True

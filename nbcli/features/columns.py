@@ -1,16 +1,16 @@
 """A table's columns as the model's."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
-from nbcli.errors import InputError
+from nbcli.arrays import Array, where
+from nbcli.errors import SourceError
 from nbcli.features.matrix import Matrix, from_categories
-from nbcli.settings import Column, Settings
-from nbcli.sources.chunks import Batch, Table
+from nbcli.settings import Column, Settings, label_key
+from nbcli.sources.chunks import Batch, Skip, Table
 from nbcli.sources.columns import find_column, listed
-from nbcli.sources.numbers import MISSING
+from nbcli.sources.numbers import MISSING, is_missing, parse_numbers
 
 _CATEGORY_CHARACTERS = 200
 
@@ -28,22 +28,23 @@ def table_text(table: Table, settings: Settings) -> Sequence[str]:
 
 def cells_of(batch: Batch, column: Column, settings: Settings) -> Sequence[str]:
     """A plain text stands for a row that has nothing but its last text column."""
+    if batch.table:
+        return batch.table.columns[_index(batch.table, column)]
+    texts = [other for other in settings.columns if other.kind == "text"]
+    return batch.texts if column == texts[-1] else [""] * len(batch.texts)
+
+
+def numbers_of(batch: Batch, column: Column) -> Array:
+    """NaN where there is none. A cell that holds something else is noted in `batch.skipped`."""
     if batch.table is None:
-        texts = [other for other in settings.columns if other.kind == "text"]
-        if not texts:
-            raise InputError(
-                f"{batch.sources[0]}: this model reads tables with the columns "
-                f"{listed([other.name for other in settings.columns])}; "
-                "give a .csv file, or add --read-as csv"
-            )
-        return batch.texts if column == texts[-1] else [""] * len(batch.texts)
-    header = batch.table.layout.header
-    if (index := find_column(header, column.name)) is None:
-        raise InputError(
-            f"{batch.table.source}: the model needs a column {column.name!r}, and the columns "
-            f"are {listed(header)}; rename or add one (its cells may be empty)"
-        )
-    return batch.table.columns[index]
+        return np.full(len(batch.sources), np.nan)
+    layout, index = batch.table.layout, _index(batch.table, column)
+    cells = batch.table.columns[index]
+    numbers = parse_numbers(cells, layout.decimal, layout.units[index])
+    if unread := [row for row in where(np.isnan(numbers)).tolist() if not is_missing(cells[row])]:
+        reason = f"a cell of {column.name} that is not a number"
+        batch.skipped.append(Skip(batch.sources[unread[0]], reason, "stray", len(unread)))
+    return numbers
 
 
 def category_field(cells: Sequence[str]) -> Matrix:
@@ -57,10 +58,20 @@ def category_field(cells: Sequence[str]) -> Matrix:
 
 def category_name(cell: str) -> str:
     """One spelling for "Red ", "RED" and "red", and for "2" and "2.0"."""
-    text = unicodedata.normalize("NFC", cell[:_CATEGORY_CHARACTERS].casefold())
+    text = label_key(cell[:_CATEGORY_CHARACTERS])
     name = " ".join("".join(char if char >= " " else " " for char in text).split())
     whole, _, fraction = name.replace(",", ".").partition(".")
     return whole if whole.lstrip("-").isdigit() and fraction in ("0", "00") else name
+
+
+def _index(table: Table, column: Column) -> int:
+    if (index := find_column(table.layout.header, column.name)) is None:
+        raise SourceError(
+            table.source,
+            f"the model needs a column {column.name!r}, and the columns are "
+            f"{listed(table.layout.header)}; rename or add one (its cells may be empty)",
+        )
+    return index
 
 
 def _text_columns(table: Table, expected: int) -> list[int]:
@@ -70,7 +81,8 @@ def _text_columns(table: Table, expected: int) -> list[int]:
     chosen = "ignored" in kinds
     if texts and (chosen or len(texts) == 1 or (not expected and "text" in kinds)):
         return texts
-    raise InputError(
-        f"{table.source}: cannot tell which column holds the text; "
-        f"name one with --text-column: {listed(table.layout.header)}"
+    raise SourceError(
+        table.source,
+        "cannot tell which column holds the text; "
+        f"name one with --text-column: {listed(table.layout.header)}",
     )

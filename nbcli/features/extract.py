@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbcli.arrays import Array
+from nbcli.errors import SourceError
 from nbcli.features.hashing import mix
 from nbcli.features.matrix import Features, Occurrences, from_occurrences
 from nbcli.features.text import subject_field, textbook_field, weighted_fields
@@ -63,19 +64,20 @@ def _by_column(
     batch: Batch, settings: Settings, features: Features
 ) -> dict[str, list[Occurrences]]:
     """Fill in the numbers and categories, and return the text columns' fields."""
-    from nbcli.features.columns import category_field, cells_of
-    from nbcli.sources.numbers import parse_numbers
+    from nbcli.features.columns import category_field, cells_of, numbers_of
 
+    if not batch.table and not settings.text:
+        names = ", ".join(column.name for column in settings.columns)
+        reason = f"this model reads tables with the columns {names}; give a CSV file"
+        raise SourceError(batch.sources[0], reason)
     fields = {}
-    decimal = batch.table.layout.decimal if batch.table else "."
     for column in settings.columns:
-        cells = cells_of(batch, column, settings)
         if column.kind == "number":
-            features.numbers[column.name] = parse_numbers(cells, decimal)
+            features.numbers[column.name] = numbers_of(batch, column)
         elif column.kind == "category":
-            features.matrices[column.name] = category_field(cells)
+            features.matrices[column.name] = category_field(cells_of(batch, column, settings))
         else:
-            for name, kinds in _text_fields(cells, settings).items():
+            for name, kinds in _text_fields(cells_of(batch, column, settings), settings).items():
                 fields[f"{column.name}/{name}"] = kinds
     return fields
 

@@ -37,6 +37,8 @@ def fold(texts: Sequence[str], punctuation: bool) -> bytes:
     joined = SEPARATOR.join(texts)
     if joined.count(SEPARATOR) >= len(texts) > 0:
         return fold([text.replace(SEPARATOR, " ") for text in texts], punctuation)
+    if "\x1b" in joined:  # colours, from a log or from grep
+        return fold([re.sub(r"\x1b(?:\[[0-9;]*[mK])?", "", text) for text in texts], punctuation)
     if joined.isascii():
         return joined.encode()
     wide = [text for text in texts if not text.isascii()]
@@ -101,6 +103,11 @@ def _plain(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
+def _is_ideograph(char: str) -> bool:
+    """There are thousands of these, all alike, so they are spared the Unicode database."""
+    return "\u4e00" <= char <= "\u9fff"
+
+
 def _is_invisible(char: str) -> bool:
     return (
         unicodedata.category(char) == "Cf"
@@ -110,6 +117,8 @@ def _is_invisible(char: str) -> bool:
 
 
 def _traits(char: str) -> int:
+    if _is_ideograph(char):
+        return _SEEN
     if _is_invisible(char):
         return _SEEN | _INVISIBLE
     first = _plain(char)[0]
@@ -128,6 +137,8 @@ def _is_vowel_half(char: str) -> bool:
 def _spelling(char: str, punctuation: bool) -> str:
     if char.isascii():
         return char
+    if _is_ideograph(char):
+        return f" {char} "
     if _is_invisible(char):
         return ""
     spelling = ""

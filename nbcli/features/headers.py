@@ -134,6 +134,8 @@ def _shapes(written: Array, values: Array, ends: Array, documents: Array) -> Spa
     fresh[1:] = classes[1:] != classes[:-1]
     fresh[1:] |= value[1:] != value[:-1]
     kept = where(fresh)
+    is_last = np.concatenate([value.take(kept[1:]) != value.take(kept[:-1]), [True]])[: len(kept)]
+    kept = kept[~is_last | (classes.take(kept) != ord("_"))]  # trailing space is no part of it
     bounds = kept.searchsorted(offsets(lengths))
     buffer = np.concatenate([classes.take(kept), np.zeros(LOAD, np.uint8)])
     return Spans.cut(buffer, bounds[:-1], widths(bounds), documents)

@@ -7,10 +7,10 @@ from typing import overload
 from nbcli.decode.document import read_document
 from nbcli.errors import LimitError
 from nbcli.sources.chunks import Batch, Files, Layout, Records, Skip, Table
+from nbcli.sources.formats import LABEL_PREFIX
 
-_LABEL_PREFIX = "__label__"
 _LABELLED_LINE = re.compile(
-    rf"^[ \t]*{_LABEL_PREFIX}(\S+)(?:[ \t]+{_LABEL_PREFIX}\S+)*|^", re.MULTILINE
+    rf"^[ \t]*{LABEL_PREFIX}(\S+)(?:[ \t]+{LABEL_PREFIX}\S+)*|^", re.MULTILINE
 )
 
 
@@ -59,7 +59,7 @@ def _decode_files(chunk: Files) -> Batch:
 def _decode_lines(chunk: Records, text: str) -> Batch:
     text = text.removesuffix("\n")
     labels: Sequence[str | None]
-    if _LABEL_PREFIX in text:
+    if LABEL_PREFIX in text:
         pieces = _LABELLED_LINE.split(text)
         labels, lines = pieces[1::2], pieces[2::2]
     else:

@@ -14,9 +14,11 @@ class Skip(NamedTuple):
     # "stray": found in a folder and not a document, which is nobody's mistake.
     # "refused": a document that cannot be used. "failed": it might be one, but cannot be read.
     severity: str = "refused"
+    times: int = 1  # `source` is the first of so many
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.reason}"
+        others = f" and {self.times - 1:,} more" if self.times > 1 else ""
+        return f"{self.source}{others}: {self.reason}"
 
 
 class Raw(NamedTuple):
@@ -47,6 +49,7 @@ class Layout(NamedTuple):
     spaced: bool  # a space follows each delimiter
     header: tuple[str, ...]
     kinds: tuple[str, ...] = ()  # see `columns.kind_of`
+    units: tuple[str, ...] = ()  # what follows each column's numbers, such as "kg"
     decimal: str = "."
     label: int | None = None  # which column holds the labels
 

@@ -6,22 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbcli.errors import InputError
-from nbcli.sources.numbers import is_missing, parse_numbers
+from nbcli.settings import LABEL_NAMES, column_key
+from nbcli.sources.numbers import is_missing, parse_numbers, unit_of
 
-LABEL_NAMES = frozenset(
-    {"label", "labels", "class", "category", "target", "classification", "class label"}
-)
 TEXT_NAMES = frozenset(
     {"text", "message", "body", "subject", "content", "comment", "description", "review"}
 )
-_ID_NAME = re.compile(r"(?:.* )?(?:id|uuid|guid)|key|index|idx|row|no\.?|nr\.?|#|unnamed: \d+")
+_ID_NAME = re.compile(r"(?:.* )?(?:id|uuid|guid)|key|index|idx|row|no|nr|#|unnamed: \d+")
 _DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d\d?:\d\d.*)?")
 _MOST_CODES = 5  # so few whole numbers are flags or grades, which no bell curve fits
-
-
-def column_key(name: str) -> str:
-    """Column names match ignoring case, and however their words are parted."""
-    return " ".join(name.casefold().replace("_", " ").split())
 
 
 def find_column(header: Sequence[str], name: str) -> int | None:
@@ -51,7 +44,7 @@ def kind_of(name: str, cells: Sequence[str]) -> str:
         return "identifier" if varied else "category"
     if values and sum(bool(_DATE.fullmatch(value)) for value in values) >= 0.9 * len(values):
         return "date"
-    numbers = parse_numbers(values, ".")
+    numbers = parse_numbers(values, ".", unit_of(values))
     if values and np.isfinite(numbers).mean() >= 0.9:
         if len(values) >= 10 and (np.diff(numbers) == 1).all():
             return "identifier"

@@ -2,15 +2,19 @@
 
 import codecs
 import re
+from collections.abc import Iterable, Set
 from typing import Literal
 
 from nbcli.decode.document import starts_as_mail
+from nbcli.settings import column_key
 from nbcli.sources.mailboxes import starts_as_mbox
 
 ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl"]
 
+LABEL_PREFIX = "__label__"  # as fastText writes a line's label
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
+_LONGEST_HEADER = 1 << 16
 _BY_SUFFIX = {
     "csv": "csv",
     "tsv": "tsv",
@@ -39,7 +43,7 @@ _SIGNATURES = re.compile(b"|".join(b"(%s)" % signature for signature in _UNSUPPO
 def why_unreadable(start: bytes) -> str | None:
     if signature := _SIGNATURES.match(start):
         return list(_UNSUPPORTED.values())[(signature.lastindex or 1) - 1]
-    if start.find(b"\0", 0, 1024) >= 0 and not starts_as_mail(start):
+    if start.find(b"\0", 0, 1024) >= 0 and _is_binary(start[:1024]) and not starts_as_mail(start):
         return "binary data, not a document (if it is UTF-16 text, give --encoding)"
     return None
 
@@ -48,3 +52,24 @@ def guess_format(suffix: str, start: bytes) -> str:
     """One of `ReadAs`, "emlx", "html", or "auto" for a mail or a text."""
     known = _BY_SUFFIX.get(suffix, "auto")
     return "mbox" if known in ("auto", "mail") and starts_as_mbox(start) else known
+
+
+def guess_records(start: bytes, names: Iterable[Set[str]] | None) -> str | None:
+    """The format of a table whose file has no telling name.
+
+    Given sets of column `names`, it counts as a table only if its first line has all of one.
+    """
+    if starts_as_mail(start):
+        return None
+    line = start[:_LONGEST_HEADER].partition(b"\n")[0].decode(errors="replace").lstrip("\ufeff")
+    form = "jsonl" if line.startswith("{") else "tsv" if "\t" in line else "csv"
+    if names is None:
+        return form
+    cells = {column_key(cell.strip(' "\r')) for cell in re.split(r'[,;\t{]|":', line)}
+    is_prose = len(cells) < 2 or (form == "csv" and re.search("[,;] ", line))
+    return form if not is_prose and any(map(cells.issuperset, names)) else None
+
+
+def _is_binary(start: bytes) -> bool:
+    """An export may leave a stray NUL in text, but not many."""
+    return len(re.findall(rb"[\0-\x08\x0e-\x1a]", start)) > max(len(start) // 32, 1)

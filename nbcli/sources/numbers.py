@@ -2,6 +2,8 @@
 
 import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -12,8 +14,9 @@ from nbcli.errors import InputError
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "-", "--", "."})
 LARGEST = 1e150  # its square must still be a float
 
-_DECORATION = str.maketrans("−", "-", "$€£¥% '’\xa0\u202f")
+_DECORATION = str.maketrans("−", "-", "$€£¥% '’")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\d\s.,][^\d\s]{0,9})")
 _WRITTEN_WITH = {
     mark: re.compile(
         rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
@@ -23,14 +26,23 @@ _WRITTEN_WITH = {
 }
 
 
-def parse_numbers(cells: Sequence[str], decimal: str) -> Array:
+def parse_numbers(cells: Sequence[str], decimal: str, unit: str = "") -> Array:
     """NaN where a cell is missing or not a number."""
+    if unit:
+        cells = [cell.rstrip().removesuffix(unit) for cell in cells]
     try:
         numbers = np.fromiter(map(float, _with_points(cells, decimal)), float, len(cells))
     except ValueError:
         numbers = np.array([_parse(cell, decimal) for cell in cells], float)
     numbers[~(np.abs(numbers) <= LARGEST)] = np.nan
     return numbers
+
+
+def unit_of(cells: Sequence[str]) -> str:
+    """What follows the number in nearly all the cells that have anything, such as "kg"."""
+    filled = [cell.strip() for cell in cells if not is_missing(cell)]
+    units = Counter(found[1] for cell in filled if (found := _WITH_UNIT.fullmatch(cell)))
+    return next((unit for unit, count in units.items() if count >= 0.9 * len(filled)), "")
 
 
 def is_missing(cell: str) -> bool:
@@ -42,7 +54,7 @@ def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
     votes = {".": 0, ",": 0}
     doubtful = None
     for cell in cells:
-        bare = cell.strip().translate(_DECORATION)
+        bare = _bare(cell)
         if _AMBIGUOUS.fullmatch(bare):
             doubtful = cell if "," in bare or delimiter == ";" else doubtful
         elif not bare.isdigit():
@@ -60,6 +72,10 @@ def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
     )
 
 
+def _bare(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).strip().translate(_DECORATION)
+
+
 def _with_points(cells: Sequence[str], decimal: str) -> Sequence[str]:
     if decimal == ".":
         return cells
@@ -75,7 +91,7 @@ def _parse(cell: str, decimal: str) -> float:
             return float(cell if decimal == "." else cell.replace(",", "."))
         except ValueError:
             pass
-    bare = cell.strip().translate(_DECORATION)
+    bare = _bare(cell)
     if bare.startswith("(") and bare.endswith(")"):  # an accountant's minus
         bare = "-" + bare[1:-1]
     for mark, group in (".,", ",.") if decimal == "." else (",.", ".,"):

@@ -21,6 +21,7 @@ class Needs(NamedTuple):
     labels: bool  # without them, a pipe is answered as it speaks
     columns: tuple[str, ...] = ()  # the model's, which help to find a header
     label_column: str | None = None  # the model's
+    rows_only: bool = False  # the model has no use for a text
     batch_documents: int = limits.BATCH_DOCUMENTS
 
     @property

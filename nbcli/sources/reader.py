@@ -7,10 +7,17 @@ from typing import cast
 from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
 from nbcli.errors import InputError
+from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources import streams
 from nbcli.sources.chunks import Chunk, Files, Raw, Records, Skip
 from nbcli.sources.folders import File, find_files, stem_and_suffix
-from nbcli.sources.formats import WIDE_BOMS, guess_format, why_unreadable
+from nbcli.sources.formats import (
+    LABEL_PREFIX,
+    WIDE_BOMS,
+    guess_format,
+    guess_records,
+    why_unreadable,
+)
 from nbcli.sources.mailboxes import split_mbox, unwrap_emlx
 from nbcli.sources.options import Needs, Reading
 
@@ -93,6 +100,8 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
     if start:
         blocks = chain([start], blocks)
     form = reading.read_as or ("mail" if file.in_maildir else guess_format(suffix, start))
+    if form == "auto" and not file.in_folder:
+        form = _named_form(start, reading._replace(label=file.label), needs)
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
     if form in ("lines", "csv", "tsv", "jsonl"):
         if start:
@@ -109,6 +118,18 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
             content, form = unwrap_emlx(content), "mail"
         whole = content.decode() if wide else content
         yield Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder)
+
+
+def _named_form(start: bytes, reading: Reading, needs: Needs) -> str:
+    """A pipe or a named file holds lines or rows if the job or its first line says so."""
+    if needs.labels and start.startswith(LABEL_PREFIX.encode()):
+        return "lines"
+    if reading.label_column or reading.text_columns or reading.ignore_columns or needs.rows_only:
+        return guess_records(start, None) or "auto"
+    names = [set(map(column_key, needs.columns))] if needs.columns else []
+    if needs.labels and not reading.label:
+        names += [{name} for name in LABEL_NAMES]
+    return (names and guess_records(start, names)) or "auto"
 
 
 def _messages(

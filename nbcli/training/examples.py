@@ -1,6 +1,5 @@
 """Labelled documents, reduced to their features."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -97,20 +96,16 @@ class Skipped:
     """What a run passed over, by reason."""
 
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.first: dict[str, str] = {}
+        self.by_reason: dict[str, Skip] = {}
 
-    def note(self, skip: Skip, count: int = 1) -> None:
+    def note(self, skip: Skip) -> None:
         if skip.severity == "failed":
             raise InputError(str(skip))
-        self.counts[skip.reason] += count
-        self.first.setdefault(skip.reason, skip.source)
+        first = self.by_reason.get(skip.reason, skip._replace(times=0))
+        self.by_reason[skip.reason] = first._replace(times=first.times + skip.times)
 
     def notes(self) -> list[str]:
-        return [
-            f"skipped {self.first[reason]}{f' and {count - 1:,} more' * (count > 1)}: {reason}"
-            for reason, count in self.counts.items()
-        ]
+        return [f"skipped {skip}" for skip in self.by_reason.values()]
 
 
 class Lessons:
@@ -137,8 +132,8 @@ class Lessons:
     def map(self, work: Callable[[Examples], Result]) -> Iterator[Result]:
         """`work` for each batch, done in the worker that read it."""
         for result, skips in pipeline.run(partial(self._prepare, work), self._chunks, self.jobs):
-            for skip, count in skips:
-                self.skipped.note(skip, count)
+            for skip in skips:
+                self.skipped.note(skip)
             yield result
 
 
@@ -155,15 +150,16 @@ def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[
 
 
 def nothing_to_learn(skipped: Skipped) -> InputError:
-    if NO_LABEL in skipped.counts:
+    if unlabelled := skipped.by_reason.get(NO_LABEL):
         return InputError(
-            f"{skipped.first[NO_LABEL]} has no label. Put documents in a folder for each class "
-            "(corpus/spam, corpus/ham), or write LABEL=PATH; for a table whose name does not "
-            "say so, add --read-as csv or --read-as tsv"
+            f"{unlabelled.source} has no label. Put documents in a folder for each class "
+            "(corpus/spam, corpus/ham), or give LABEL=PATH or --label; for a table, fill in its "
+            "label column, and add --read-as csv or --read-as tsv if its name does not say so"
         )
     found = "".join(f"; {note}" for note in skipped.notes())
     return InputError(
-        f"no documents found{found}. Give a folder that holds a folder of files for each class"
+        f"no documents found{found}. "
+        "Give a folder that holds a folder of files for each class, or a table with rows"
     )
 
 
@@ -177,7 +173,7 @@ def _prepare(
     named: bool,
     work: Callable[[Examples], Result],
     chunk: Files | Records,
-) -> tuple[Result, list[tuple[Skip, int]]]:
+) -> tuple[Result, list[Skip]]:
     batch = decode_chunk(chunk)
     features = extract(batch, settings, named=named)
     names, labels = _number_labels(batch, any_label)
@@ -193,10 +189,10 @@ def _prepare(
     if isinstance(chunk, Records):
         examples = examples._replace(file=chunk.source, starts_file=chunk.starts_file)
     empty = _empty(batch, examples)
-    skips = [(skip, 1) for skip in batch.skipped]
+    skips = list(batch.skipped)
     for reason, unusable in ((EMPTY, where(empty)), (NO_LABEL, where((labels < 0) & ~empty))):
         if len(unusable):
-            skips.append((Skip(batch.sources[unusable[0]], reason), len(unusable)))
+            skips.append(Skip(batch.sources[unusable[0]], reason, times=len(unusable)))
     return work(examples.select(~empty & (labels >= 0))), skips
 
 
