@@ -154,7 +154,7 @@ def one_message(corpora):
         ours = Job(f"exec {NBCLI} {command} --format table", check)
         yield f"one {command.split()[0]}", "our classify", ours, [classify]
     ours = Job(f"exec {NBCLI} learn spam={message}", said("1 added"), f"{NBCLI} forget {message}")
-    script = 'import json; open("copy.json", "w").write(json.dumps(json.load(open("model.json")))); print()'
+    script = 'import json; print(json.dumps(json.load(open("model.json"))))'
     yield (
         "learn a message",
         "json module",

@@ -39,11 +39,11 @@ def said(text):
 
 def race(jobs, runs):
     """Each job's medians. The jobs alternate, after a first round that measures memory."""
-    peaks = []
+    first, peaks = [], []
     for job in jobs:
-        _once(job, "/usr/bin/time -q -f %M -o peak ")
+        first.append(_once(job, "/usr/bin/time -q -f %M -o peak "))
         peaks.append(int(Path("peak").read_text()) / 1024)
-    rounds = [[_once(job) for job in jobs] for _ in range(runs)]
+    rounds = [[_once(job) for job in jobs] for _ in range(runs)] or [first]
     return [
         Timing(*map(statistics.median, zip(*own, strict=True)), peak)
         for own, peak in zip(zip(*rounds, strict=True), peaks, strict=True)

@@ -58,6 +58,14 @@ class Settings(Struct, frozen=True):
             return [Field(name, self.variant) for name in names]
         return [field for column in self.columns for field in self.fields_of(column)]
 
+    @property
+    def summary(self) -> str:
+        """Models with the same summary count the same features."""
+        details = [f"--features {self.features} --ngrams {self.ngrams}"] if self.text else []
+        if self.by_column:
+            details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
+        return f"{self.variant} ({', '.join(details)})"
+
     def fields_of(self, column: Column) -> list[Field]:
         if column.kind == "text" and self.text:
             names = TEXT_FIELDS if self.text == "weighted" else ("words",)

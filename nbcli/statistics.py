@@ -84,8 +84,8 @@ class Statistics(NamedTuple):
 
 
 def add(parts: Sequence[Statistics]) -> Statistics:
-    """The sum, with its labels sorted and each spelled as in the first part that has it."""
-    spellings = {label_key(label): label for part in reversed(parts) for label in part.labels}
+    """The sum, with its labels sorted and each spelled as where it first comes."""
+    spellings = {label_key(label): label for part in parts[::-1] for label in part.labels[::-1]}
     check_classes(len(spellings))
     labels = tuple(sorted(spellings.values()))
     numbers = {label_key(label): number for number, label in enumerate(labels)}

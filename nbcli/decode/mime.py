@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from email.message import Message
 
 _CHARSET = re.compile(r"""charset\*?\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
-_BASE64_LINES = re.compile(rb"\s*(?:[A-Za-z0-9+/]+=*[ \t]*(?:[\r\n]+|\Z))*")
+_BASE64_LINES = re.compile(rb"\s*(?:[A-Za-z0-9+/]++[ \t]*(?:[\r\n]+|\Z))*(?:[A-Za-z0-9+/]*+=+)?")
 
 
 class Part(NamedTuple):
@@ -61,6 +61,8 @@ def _strict_parts(part: PyLazyMimePart) -> Iterator[Part]:
     elif _is_text(part.content_type):
         if part.content is None:
             raise ParseError("a multipart whose boundary is missing")
+        if not part.content.strip() and [""] in part.headers.values():
+            raise ParseError("text taken for headers, as no blank line comes before it")
         charset = declared_charset(_header(part, "content-type"))
         yield Part(part.content, charset, part.content_type == "text/html")
 

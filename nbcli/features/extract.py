@@ -34,7 +34,7 @@ def extract(batch: Batch, settings: Settings, *, named: bool = False) -> Feature
 def digests(features: Features, settings: Settings) -> Array:
     """A 64-bit digest of each document's features. Equal digests add equal counts."""
     total = np.zeros(features.size, np.uint64)
-    for number, field in enumerate(settings.fields):
+    for number, field in enumerate(sorted(settings.fields)):
         salt = np.full(1, number + 1, np.uint64)
         if matrix := features.matrices.get(field.name):
             terms = mix(mix(salt) + matrix.keys).repeat(matrix.uses)

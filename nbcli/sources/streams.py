@@ -31,8 +31,8 @@ def read_blocks(path: str, live: bool) -> Iterator[bytes]:
         stream = cast(io.BufferedReader, opened)
         if compression := _COMPRESSION.match(stream.peek()):
             yield from _decompressed(stream, str(compression.lastgroup))
-        elif live and not stream.seekable():
-            yield from _as_it_comes(stream)
+        elif not stream.seekable():
+            yield from _as_it_comes(stream, live)
         else:
             while len(block := stream.read(BLOCK_BYTES)) == BLOCK_BYTES:
                 yield block
@@ -51,11 +51,11 @@ def _decompressed(stream: io.BufferedReader, module: str) -> Iterator[bytes]:
         raise InputError(f"the compressed data is damaged ({error}); get a new copy") from None
 
 
-def _as_it_comes(pipe: io.BufferedReader) -> Iterator[bytes]:
+def _as_it_comes(pipe: io.BufferedReader, live: bool) -> Iterator[bytes]:
     block = bytearray()
     while piece := pipe.read1(BLOCK_BYTES):
         block += piece
-        quiet = not select.select([pipe], [], [], _PATIENCE)[0]
+        quiet = live and not select.select([pipe], [], [], _PATIENCE)[0]
         if quiet or len(block) >= BLOCK_BYTES:
             yield bytes(block)
             block.clear()

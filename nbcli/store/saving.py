@@ -37,7 +37,7 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
     if not holds_anything(path):
         return False
     try:
-        old = load(path, mapped=True).remembered()
+        old = load(path, mapped=True)
     except DamagedModelError:
         return True
     except ModelError as error:
@@ -47,10 +47,16 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
             f"{str(error).rpartition('; ')[0]}, so it was left alone; "
             "choose another path with -m, or add --force to replace it and keep a backup"
         ) from None
-    lost = old.lost_in(successor.remembered()) if successor and old.learned else 0
+    memory = old.remembered()
+    if not successor or not memory.learned:
+        return False
+    lost = memory.lost_in(successor.remembered())
     if lost and not force:
+        # A digest is one of features, so under other settings it proves nothing.
+        alike = old.settings.summary == successor.settings.summary
         raise ModelError(
-            f"{path} holds {lost:,} learned correction{'s' * (lost > 1)} that the new model lacks. "
+            f"{path} holds {lost:,} learned correction{'s' * (lost > 1)} that the new model "
+            f"{'lacks' if alike else 'may lack, as it has other settings'}. "
             "Include those documents, add to the model with 'nbcli learn' instead, "
             "or add --force to replace it and keep a backup"
         )

@@ -42,10 +42,10 @@ def merge(named_models: Iterable[tuple[Model, str]]) -> Model:
     first = largest = None
     for model, name in named_models:
         require_updatable(model, name)
-        first = first or (_recipe(model), name)
-        if _recipe(model) != first[0]:
+        first = first or (model.settings.summary, name)
+        if model.settings.summary != first[0]:
             raise ModelError(
-                f"{name} is {_recipe(model)} but {first[1]} is {first[0]}; "
+                f"{name} is {model.settings.summary} but {first[1]} is {first[0]}; "
                 "train every shard with the same --variant and options"
             )
         largest = max(largest or model, model, key=lambda one: sum(one.documents.values()))
@@ -64,18 +64,6 @@ def require_updatable(model: Model, name: str) -> None:
             f"{name} uses tf-idf, where every count depends on the whole corpus, "
             "so it cannot be updated exactly; train it again on all the documents"
         )
-
-
-def _recipe(model: Model) -> str:
-    settings = model.settings
-    columns = ", ".join(f"{column.name} ({column.kind})" for column in settings.columns)
-    text = f"{settings.text} text" if settings.by_column and settings.text else ""
-    parts = [
-        text,
-        f"--features {settings.features} --ngrams {settings.ngrams}",
-        columns * settings.by_column,
-    ]
-    return f"{settings.variant} [{'; '.join(filter(None, parts))}]"
 
 
 def _tally(shortlist: Shortlist | None, examples: Examples) -> Examples:

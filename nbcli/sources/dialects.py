@@ -1,0 +1,88 @@
+"""How a delimited file is written, and where its header is."""
+
+import math
+from collections import Counter
+
+from nbcli.settings import LABEL_NAMES, column_key
+from nbcli.sources.chunks import Layout
+from nbcli.sources.columns import TEXT_NAMES
+from nbcli.sources.numbers import parse_numbers
+from nbcli.sources.rows import split_rows
+
+_DIALECT_BYTES = 1 << 16
+_ROWS_JUDGED = 1000
+_MOST_TITLE_ROWS = 30
+
+
+def find_dialect(sample: str, form: str) -> Layout:
+    """The delimiter and quoting that give the most rows of one width."""
+    start = sample[:_DIALECT_BYTES]
+    delimiters = "\t,;|" if form == "tsv" else ",;\t|"
+    candidates = [Layout(d, d != "\t", False, ()) for d in delimiters if d in start]
+    candidates += [Layout(d, True, d != "\t", ()) for d in delimiters if _quote_after(d) in start]
+    scores = [_evenness(start, layout) for layout in candidates]
+    if not any(scores):
+        return Layout(delimiters[0], True, False, ())
+    best = candidates[scores.index(max(scores))]
+    return best._replace(quoted=best.delimiter != "\t" or _uses_quotes(sample, best))
+
+
+def find_header(sample: str, layout: Layout, wanted: list[str]) -> tuple[tuple[str, ...], int]:
+    """The column names, and how many lines end with them. Unnamed columns are numbered."""
+    rows, lines, _ = split_rows("", sample, 1, layout)
+    rows, lines = rows[:_ROWS_JUDGED], [*lines, sample.count("\n") + 2]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        return (), 0
+    usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1])[0]
+    known = LABEL_NAMES | TEXT_NAMES | set(map(column_key, wanted))
+    for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        names = {column_key(cell) for cell in row if not cell.strip().isdigit()}
+        if names & known and len(row) >= usual and not _is_data(row, rows[number + 1 :]):
+            return tuple(row), lines[number + 1] - 1
+    # A title fills a cell or two, so the first row that is mostly full starts the table.
+    first = next(n for n, row in enumerate(rows) if filled[n] > usual / 2 and len(row) >= usual)
+    if _is_data(rows[first], rows[first + 1 :]):
+        return tuple(str(n + 1) for n in range(len(rows[first]))), lines[first] - 1
+    return tuple(rows[first]), lines[first + 1] - 1
+
+
+def _quote_after(delimiter: str) -> str:
+    return '\t"' if delimiter == "\t" else f'{delimiter} "'
+
+
+def _evenness(sample: str, layout: Layout) -> float:
+    """The share of rows that have the usual width, and 1 more if the first row is among them."""
+    rows, _, broken = split_rows("", sample, 1, layout)
+    widths = [len(row) for row in rows if row]
+    for usual, count in Counter(width for width in widths if width > 1).most_common(1):
+        score = count / (len(widths) + len(broken)) + (widths[0] == usual)
+        return score if score > 0.5 else 0
+    return 0
+
+
+def _uses_quotes(sample: str, layout: Layout) -> bool:
+    """Spreadsheets quote tab-separated cells. Most other programs leave a quote as it is."""
+    if '\t"' not in sample and '\n"' not in "\n" + sample:
+        return False
+    rows, lines, broken = split_rows("", sample, 1, layout._replace(quoted=True))
+    if any(int(skip.source[1:]) < max(lines, default=0) for skip in broken):
+        return False
+    # If every line is a whole row, quotes must not join any.
+    tabs = [line.count("\t") for line in sample.split("\n") if line.strip()]
+    return len(set(tabs)) > 1 or len(tabs) == sum(map(any, rows))
+
+
+def _is_data(row: list[str], below: list[list[str]]) -> bool:
+    """A header's cells do not come again in their columns, and are not measurements."""
+    if row[:-1] == [str(n) for n in range(len(row) - 1)] and (
+        len(row) > 3 or row[-1] == str(len(row) - 1)
+    ):
+        return False  # as pandas numbers its columns
+    others = [other for other in below if other != row and len(other) == len(row)]
+    if any(
+        cell.strip() and other[index] == cell for other in others for index, cell in enumerate(row)
+    ):
+        return True
+    numbers = parse_numbers(row, ".")
+    return bool(not math.isnan(numbers[0]) and (numbers % 1 > 0).any())

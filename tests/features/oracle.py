@@ -1,0 +1,50 @@
+"""The tokenizer in plain Python, a character at a time."""
+
+import re
+import unicodedata
+
+UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL SYLLABLE", "THAI")
+TYPOGRAPHY = {"’": "'", "“": '"', "”": '"', "–": "-"}
+
+
+def tokens(text, *, textbook):
+    text = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    found, word = [], ""
+    chars = [TYPOGRAPHY.get(char, char) for char in text]
+    for place, char in enumerate(chars):
+        joins = not textbook and char == "'" and word and _in_word("".join(chars[place + 1 :][:1]))
+        if _in_word(char) or joins:
+            word += char
+            continue
+        found += [word] * bool(word)
+        word, category = "", unicodedata.category(char)
+        if category[0] in "LMN" or (category == "So" and char >= "\u2600"):
+            found.append(char)
+        elif not textbook and category[0] in "PS":
+            is_third = char.isascii() and _barless(
+                chars[max(place - 2, 0) : place + 1]
+            ) == _barless([char] * 3)
+            found += [] if is_third else _barless([char])
+    found += [word] * bool(word)
+    return found if textbook else [re.sub("[0-9]", "9", token) for token in found]
+
+
+def weighted_fields(text):
+    own = tokens(text, textbook=False)
+    pairs = [f"{a} {b}" for a, b in zip(["|", *own], [*own, "|"], strict=True)] if own else []
+    return {
+        "words": set(own),
+        "pairs": set(pairs[:100] + pairs[-100:]),
+        "stems": {token[:5] for token in own[:100] if len(token) >= 5},
+        "opening": set(own[:5] + pairs[:3]),
+    }
+
+
+def _in_word(char):
+    is_letter = bool(char) and unicodedata.category(char)[0] in "LMN"
+    return is_letter and not unicodedata.name(char).startswith(UNSPACED)
+
+
+def _barless(chars):
+    return [char.replace("|", "/") for char in chars]

@@ -1,0 +1,143 @@
+import string
+from collections import Counter
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nbcli
+from nbcli.arrays import owners
+from nbcli.bayes.search import SortedKeys
+from nbcli.features.extract import extract
+from nbcli.features.hashing import keys_of
+from nbcli.features.text import as_feature
+from nbcli.settings import Settings
+from nbcli.sources.chunks import Batch
+from tests.features import oracle
+from tests.support import SPAM, mail, saved_bytes
+
+WEIGHTED = Settings("weighted", "weighted", "binary")
+ASCII = string.printable + "\0\x7f" + "aeiou'" * 5
+WIDE = ASCII + "éÉßİñ\u0301\u200b\xad\xa0ＦｒﬁжЖщ中文かカ한ไทहिं😀’“–£"
+
+
+def features(texts, settings, heads=()):
+    """For each text and field, how often it has each feature."""
+    batch = Batch(texts, [None] * len(texts), [], texts, texts, heads)
+    found = [{} for _ in texts]
+    for field, matrix in extract(batch, settings, named=True).matrices.items():
+        names = matrix.names.tolist()
+        assert keys_of(matrix.names.packed()).tolist() == matrix.keys.tolist()
+        for own in found:
+            own[field] = Counter()
+        counts = matrix.spread(np.ones(len(names), int))
+        for document, feature, count in zip(
+            matrix.documents, owners(matrix.uses), counts, strict=True
+        ):
+            found[document][field][names[feature]] = count
+    return found
+
+
+@given(st.lists(st.text(WIDE, max_size=60), min_size=1, max_size=5))
+def test_textbook_tokens_agree_with_the_oracle(texts):
+    found = features(texts, Settings("multinomial", "multinomial", ngrams=2))
+    for text, own in zip(texts, found, strict=True):
+        words = oracle.tokens(text, textbook=True)
+        assert own["words"] == Counter(words + list(map("{} {}".format, words, words[1:])))
+
+
+@given(st.lists(st.text(WIDE, max_size=60), min_size=1, max_size=5))
+def test_weighted_tokens_agree_with_the_oracle(texts):
+    for text, own in zip(texts, features(texts, WEIGHTED), strict=True):
+        assert set(own["words"]) == set(oracle.tokens(text, textbook=False))
+
+
+@given(st.lists(st.text(ASCII, max_size=40), min_size=1, max_size=4), st.integers(1, 40))
+def test_weighted_fields_agree_with_the_oracle(pieces, repeats):
+    texts = ["".join(f"{piece} {'x' * n} " for n in range(repeats)) for piece in pieces]
+    for text, own in zip(texts, features(texts, WEIGHTED), strict=True):
+        assert {field: set(names) for field, names in own.items()} == oracle.weighted_fields(text)
+
+
+@given(st.lists(st.text(st.characters() | st.sampled_from(":\n \t;о")), min_size=1, max_size=4))
+def test_any_text_gives_the_same_features_alone_as_in_a_batch(texts):
+    heads = [text + "\n" for text in texts]
+    alone = [features([text], WEIGHTED, [head])[0] for text, head in zip(texts, heads, strict=True)]
+    assert features(texts, WEIGHTED, heads) == alone
+
+
+@given(
+    st.sets(st.integers(0, 2**64 - 1) | st.integers(0, 50), min_size=1),
+    st.lists(st.integers(0, 60)),
+)
+def test_key_search(keys, others):
+    table = sorted(keys)
+    wanted = (table + others) * 101
+    found = SortedKeys.of(np.array(table, np.uint64)).find(np.array(wanted, np.uint64))
+    assert found.tolist() == [table.index(key) if key in keys else len(table) for key in wanted]
+
+
+@pytest.mark.parametrize("textbook", [True, False])
+@pytest.mark.parametrize(
+    "written",
+    ["FREE", "Free", "ｆｒｅｅ", "fr\u200bee", "fr\xadee", "frеe", "𝐟𝐫𝐞𝐞", "fr\x1b[1;31mee\x1b[m"],
+)
+def test_disguises_of_a_word(written, textbook):
+    assert as_feature(written, textbook=textbook) == "free"
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("Сорок ресурсов, a хор", "сорок ресурсов a хор"),
+        ("cafe\u0301 café", "café café"),
+        ("हिन्दी किताब", "हिन्दी किताब"),
+        ("免费中奖abc", "免 费 中 奖 abc"),
+        ("こんにちは", "こ ん に ち は"),
+        ("ไทย", "ไ ท ย"),
+        ("win🎉🎉 a 2nd", "win 🎉 🎉 a 2nd"),
+    ],
+)
+def test_scripts(text, tokens):
+    assert as_feature(text, textbook=True) == tokens
+
+
+def test_header_features():
+    head = "Received: from mx.example.com; Mon, 4 Jan 2027\nDate: 4 Jan 2027\nList-Id: cats\n"
+    [own] = features([""], WEIGHTED, [head])
+    assert set(own["header"]) == {"received: from", "received: mx.example.com"}
+    assert set(own["layout"]) == {
+        *("Received:", "Date:", "List-Id:", "Received: Date:", "Date: List-Id:", "date: _9_Aa_9")
+    }
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *(
+            "X-Spam-Status: Yes,\n\tscore=9",
+            "Status: RO",
+            "X-Gmail-Labels: Spam",
+            "X-Bogosity: Spam",
+        ),
+        *(
+            "X-Rspamd-Score: 9",
+            "Newsgroups: spam",
+            "X-Mozilla-Status: 1",
+            "X-Nbcli-Label: spam",
+            "X-UID: 7",
+        ),
+    ],
+)
+def test_no_label_leaks_in_through_a_header(header):
+    def model(extra):
+        return saved_bytes(nbcli.train_texts([mail("buy", extra), mail("lunch")], ["spam", "ham"]))
+
+    assert model(header + "\n") == model("")
+
+
+def test_only_a_known_word_makes_a_text_known(mail_model):
+    texts = ["", "zzyzx qwfp", "! ... ?", "pleasezzz", mail("zzyzx", subject="qwfp"), SPAM]
+    labels = [verdict.label for verdict in nbcli.classify_many(mail_model, texts)]
+    assert [label == "unsure" for label in labels] == [True] * 4 + [False] * 2

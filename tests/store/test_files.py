@@ -1,0 +1,182 @@
+import json
+import os
+import resource
+import stat
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nbcli
+from nbcli.store import cache
+from tests.support import SPAM, generated_rows, mail, run, saved_bytes, write
+
+CACHE = Path(".model.json.cache")
+
+
+def mode(path):
+    return stat.S_IMODE(os.stat(path).st_mode)
+
+
+def test_a_new_model_is_private_and_a_rewrite_keeps_mode_owner_and_link(textbook):
+    assert mode("model.json") == mode(CACHE) == 0o600
+    os.chmod("model.json", 0o640)
+    owner = (4321, 4321) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    os.chown("model.json", *owner)
+    os.symlink("model.json", "link.json")
+    run("learn", "-m", "link.json", "-l", "ham", stdin="agenda")
+    assert Path("link.json").is_symlink()
+    assert '"agenda"' in Path("model.json").read_text()
+    for path in ("model.json", CACHE):
+        assert (mode(path), os.stat(path).st_uid, os.stat(path).st_gid) == (0o640, *owner)
+
+
+def test_the_cache_is_used_and_made_again(trained):
+    for _ in range(2):
+        assert cache.read("model.json", os.stat("model.json"), mapped=True)
+        CACHE.unlink()
+        nbcli.load("model.json")
+
+
+def test_a_stale_cache_is_not_used(textbook):
+    before = os.stat("model.json")
+    write(
+        "model.json",
+        Path("model.json").read_text().replace('"free":{"spam":[2', '"free":{"spam":[9'),
+    )
+    os.utime("model.json", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert nbcli.inspect(nbcli.load("model.json"), ["free"])["tokens"][0]["counts"]["spam"] == 9
+
+
+@pytest.mark.parametrize("obstruct", [os.mkdir, os.mkfifo, Path.touch])
+def test_an_unusable_cache_changes_nothing(trained, obstruct):
+    expected = run("classify", stdin=SPAM).out
+    CACHE.unlink()
+    obstruct(CACHE)
+    assert run("classify", stdin=SPAM).out == expected
+    assert not list(Path().glob("*draft*"))
+
+
+@given(st.floats(0, 1), st.binary(max_size=9), st.booleans(), st.booleans())
+def test_a_damaged_cache_changes_nothing(textbook, place, junk, cut, mapped):
+    data, times = CACHE.read_bytes(), os.stat(CACHE)
+    start = int(place * len(data))
+    CACHE.write_bytes(data[:start] + junk + (b"" if cut else data[start + len(junk) :]))
+    os.utime(CACHE, ns=(times.st_atime_ns, times.st_mtime_ns))
+    model = nbcli.load("model.json", mapped=mapped)
+    assert saved_bytes(model) == saved_bytes(textbook)
+    assert nbcli.classify(model, "free now") == nbcli.classify(textbook, "free now")
+
+
+def paths(node, path=()):
+    yield path
+    children = (
+        node.items()
+        if isinstance(node, dict)
+        else enumerate(node)
+        if isinstance(node, list)
+        else ()
+    )
+    for key, child in list(children)[:4] + list(children)[-3:]:
+        yield from paths(child, (*path, key))
+
+
+ROWS, LABELS = generated_rows(12, ["number", "category", "text"])
+TEXTS = [row["text"] for row in ROWS]
+SAVED = [
+    saved_bytes(nbcli.train_texts(ROWS, LABELS)),
+    *(saved_bytes(nbcli.train_texts(TEXTS, LABELS, variant=v)) for v in ("weighted", "bernoulli")),
+    saved_bytes(nbcli.train_texts(TEXTS, LABELS, features="tfidf")),
+]
+ODD = [
+    None,
+    0,
+    -1,
+    2,
+    1e308,
+    1e-320,
+    10**30,
+    "",
+    "\n",
+    "a b",
+    "1/3",
+    "gaussian",
+    "tfidf",
+    "bernoulli",
+    "text",
+    [],
+    {},
+]
+
+
+@given(st.sampled_from(SAVED), st.data())
+def test_an_edited_model_works_or_is_refused(saved, data):
+    model = parent = json.loads(saved)
+    *steps, last = data.draw(st.sampled_from(list(paths(model))[1:]))
+    for step in steps:
+        parent = parent[step]
+    odd = data.draw(st.sampled_from(ODD))
+    if isinstance(odd, str) and isinstance(parent, dict) and data.draw(st.booleans()):
+        parent[odd] = parent.pop(last)
+    else:
+        parent[last] = odd
+    try:
+        loaded = nbcli.load(write("model.json", json.dumps(model)))
+        verdict = nbcli.explain(loaded, ROWS[0]).prediction
+    except nbcli.NbcliError as error:
+        assert "; " in str(error)
+    else:
+        assert sum(verdict.posteriors.values()) == pytest.approx(1) or verdict.label == "unsure"
+        assert json.loads(saved_bytes(loaded))["documents"] == nbcli.inspect(loaded)["documents"]
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda text: text[:200], "damaged or cut short"),
+        (lambda text: "", "damaged or cut short"),
+        (lambda text: '{"name": "package"}', "not an nbcli model"),
+        (lambda text: "\x80PK", "not an nbcli model"),
+        (lambda text: "[" * 100_000 + "{", "not an nbcli model"),
+        (lambda text: text.replace('"version": 1', '"version": 2'), "upgrade nbcli"),
+    ],
+)
+def test_an_unusable_model_is_named(textbook, spoil, message):
+    write("model.json", spoil(Path("model.json").read_text()))
+    said = run("classify", "-t", "free", code=1).err
+    assert "model.json" in said
+    assert message in said
+
+
+def test_train_leaves_another_kind_of_file_alone_unless_forced(textbook):
+    write("notes.json", "precious")
+    assert "--force" in run("train", "corpus", "-m", "notes.json", code=1).err
+    assert Path("notes.json").read_text() == "precious"
+    assert "notes.json.bak" in run("train", "corpus", "-m", "notes.json", "--force").err
+    assert Path("notes.json.bak").read_text() == "precious"
+
+
+def test_train_keeps_a_copy_of_a_damaged_model(textbook):
+    cut = write("model.json", Path("model.json").read_bytes()[:300]).read_bytes()
+    run("train", "corpus")
+    assert Path("model.json.bak").read_bytes() == cut
+
+
+@pytest.mark.parametrize("path", ["absent/model.json", "corpus", "pipe"])
+def test_a_path_that_cannot_hold_a_model(textbook, path):
+    os.mkfifo("pipe")
+    assert f"cannot write {path}" in run("train", "corpus", "-m", path, "--force", code=1).err
+
+
+@pytest.mark.parametrize("room", [0, 5000])
+def test_out_of_space_leaves_the_old_model(trained, room):
+    before = Path(trained).read_bytes()
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    assert "unchanged" in run("learn", "-l", "ham", stdin=mail(), code=1, preexec_fn=limit).err
+    assert Path(trained).read_bytes() == before
+    assert not list(Path().glob("*draft*"))
+    assert "1 added" in run("learn", "-l", "ham", stdin=mail()).err
