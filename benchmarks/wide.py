@@ -41,7 +41,8 @@ def heavy_mail(path, corpora, kind):
                     )
                     body = "Content-Type: text/html; charset=utf-8\n\n" + "".join(cells)
                 else:
-                    body = f"Content-Type: multipart/mixed; boundary=b\n\n--b\n\n{chance.choice(texts)}\n"
+                    body = "Content-Type: multipart/mixed; boundary=b\n\n"
+                    body += f"--b\n\n{chance.choice(texts)}\n"
                     body += "--b\nContent-Type: image/png\nContent-Transfer-Encoding: base64\n\n"
                     body += base64.encodebytes(chance.randbytes(1 << 20)).decode() + "--b--"
                 mbox.write(inputs.in_mbox(f"Subject: news\n{body}".encode()))

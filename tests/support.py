@@ -3,6 +3,8 @@
 import json
 import os
 import random
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -35,9 +37,9 @@ def run(*arguments, stdin=b"", code=0, **options):
     return done
 
 
-def start(*arguments, **options):
+def start(*arguments, program=None, **options):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([*NBCLI, *map(str, arguments)], **pipes | options)
+    return subprocess.Popen([*(program or NBCLI), *map(str, arguments)], **pipes | options)
 
 
 def objects(*arguments, **options):
@@ -45,11 +47,13 @@ def objects(*arguments, **options):
     return [json.loads(line, parse_constant=pytest.fail) for line in lines]
 
 
-def on_terminal(*arguments, columns=80, code=0, **environment):
+def on_terminal(*arguments, columns=80, code=0, program=None, **environment):
     """What a terminal of some width receives, on both streams."""
     ours, theirs = os.openpty()
     settings = os.environ | {"COLUMNS": str(columns), "TERM": "xterm-256color"} | environment
-    process = start(*arguments, stdin=theirs, stdout=theirs, stderr=theirs, env=settings)
+    process = start(
+        *arguments, program=program, stdin=theirs, stdout=theirs, stderr=theirs, env=settings
+    )
     os.close(theirs)
     screen = b""
     try:
@@ -67,6 +71,15 @@ def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def launcher(path):
+    write(path, f'#!/bin/sh\nexec {shlex.join(NBCLI)} "$@"\n').chmod(0o755)
+
+
+def blocks(page, language):
+    """A Markdown page's code blocks in one language."""
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text())
 
 
 def mail(body="hello", headers="", subject="greetings"):

@@ -52,10 +52,13 @@ def _decompressed(stream: io.BufferedReader, module: str) -> Iterator[bytes]:
 
 
 def _as_it_comes(pipe: io.BufferedReader, live: bool) -> Iterator[bytes]:
-    block = bytearray()
+    block, patience = bytearray(), _PATIENCE
     while piece := pipe.read1(BLOCK_BYTES):
         block += piece
-        quiet = live and not select.select([pipe], [], [], _PATIENCE)[0]
+        # A writer that sends a line at a time wants each answer; one that sends pages is in bulk.
+        wait = _PATIENCE if len(piece) >= select.PIPE_BUF else patience
+        quiet = live and not select.select([pipe], [], [], wait)[0]
+        patience = 0 if quiet else patience
         if quiet or len(block) >= BLOCK_BYTES:
             yield bytes(block)
             block.clear()

@@ -1,7 +1,6 @@
 import email
 import email.policy
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from hypothesis import strategies as st
 from nbcli import limits
 from nbcli.cli.commands import filter as filter_command
 from nbcli.mail.stamp import stamp
-from tests.support import HAM, NBCLI, SPAM, needs, run, write
+from tests.support import HAM, ROOT, SPAM, blocks, launcher, needs, run, write
 from tests.trials import unstamped
 
 
@@ -111,22 +110,13 @@ def test_a_bug_passes_the_mail_on(trained, monkeypatch):
     assert printed == [SPAM]
 
 
-def procmail(command):
-    write(
-        "rc",
-        f"SHELL=/bin/sh\nMAILDIR={Path.cwd()}\nDEFAULT=inbox/\n"
-        f":0fw\n| {command}\n:0\n* ^X-Spam-Flag: YES\njunk/\n",
-    )
+def procmail(recipe):
+    write("rc", f"HOME={Path.cwd()}\nSHELL=/bin/sh\nDEFAULT=$HOME/Maildir/\n{recipe}")
     return ["procmail", "-m", "rc"]
 
 
-def maildrop(command):
-    here = Path.cwd()
-    write(
-        "rc",
-        f'xfilter "{command}"\n'
-        f'if (/^X-Spam-Flag: YES/:h)\n  to "{here}/junk/"\nto "{here}/inbox/"\n',
-    ).chmod(0o600)
+def maildrop(recipe):
+    write("rc", f'HOME="{Path.cwd()}"\n{recipe}to "$HOME/Maildir/"\n').chmod(0o600)
     return ["maildrop", "rc"]
 
 
@@ -134,16 +124,19 @@ def maildrop(command):
     "agent", [pytest.param(agent, marks=needs(agent.__name__)) for agent in (procmail, maildrop)]
 )
 @pytest.mark.parametrize(
-    ("message", "model", "folder"),
-    [(SPAM, "model.json", "junk"), (HAM, "model.json", "inbox"), (SPAM, "absent.json", "inbox")],
+    ("message", "has_model", "folder"),
+    [(SPAM, True, ".Junk"), (HAM, True, "new"), (SPAM, False, "new")],
     ids=["spam", "ham", "no model"],
 )
-def test_delivery_agents(trained, agent, message, model, folder):
-    for name in ("inbox", "junk"):
-        for part in ("cur", "new", "tmp"):
-            os.makedirs(f"{name}/{part}")
-    command = shlex.join([*NBCLI, "filter", "-m", os.path.abspath(model)])
-    subprocess.run(agent(command), input=message, check=True, capture_output=True)
-    [delivered] = Path().glob("*/new/*")
-    assert delivered.parts[0] == folder
+def test_the_recipes_for_delivery_agents(trained, agent, message, has_model, folder):
+    for part in ("cur", "new", "tmp", ".Junk/cur", ".Junk/new", ".Junk/tmp"):
+        os.makedirs(f"Maildir/{part}")
+    launcher(".local/bin/nbcli")
+    if has_model:
+        os.rename(trained, "mail-model.json")
+    [recipe] = blocks(ROOT / "docs/mail.md", agent.__name__)
+    subprocess.run(agent(recipe), input=message, check=True, capture_output=True)
+    [delivered] = Path("Maildir").rglob("new/*")
+    assert delivered.parts[1] == folder
+    assert (b"X-Nbcli-Label" in delivered.read_bytes()) == has_model
     assert unstamped(delivered.read_bytes()).rstrip() == message.rstrip()
