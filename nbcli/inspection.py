@@ -11,7 +11,9 @@ from nbcli.features.columns import category_name
 from nbcli.features.hashing import keys_of
 from nbcli.features.text import as_feature
 from nbcli.model import Model
-from nbcli.settings import Field
+from nbcli.settings import Field, column_key
+
+_MOST_VALUES = 50
 
 
 def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[str, Any]:
@@ -27,7 +29,14 @@ def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[
         ),
     }
     if tokens:
-        return summary | {"tokens": [entry for token in tokens for entry in _look_up(model, token)]}
+        return summary | {
+            "numbers": {
+                name: _moments(model, name)
+                for name in model.statistics.moments
+                if column_key(name) in map(column_key, tokens)
+            },
+            "tokens": [entry for token in tokens for entry in _look_up(model, token)],
+        }
     return summary | {
         "settings": msgspec.to_builtins(model.settings),
         "tuned_on": model.tuning.documents,
@@ -72,11 +81,19 @@ def _categories(model: Model, field: Field, top: int) -> dict[str, Any]:
 
 
 def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
-    """An entry for each field that knows the token. If none does, what an unseen one gets."""
+    """An entry for each field that knows the token. If none does, what an unseen one gets.
+
+    A category may be given as COLUMN=VALUE, and a column's name stands for its values.
+    """
     entries, as_written = [], " ".join(token.encode(errors="replace").decode().split())
     for field in model.settings.fields:
         if field.variant == "categorical":
-            entries.append(_entry(model, field, category_name(as_written)))
+            column, _, value = as_written.partition("=")
+            if column_key(column) != column_key(field.name):
+                values = [as_written]
+            else:
+                values = [value] if value else list(_categories(model, field, _MOST_VALUES))
+            entries += [_entry(model, field, category_name(value)) for value in values]
         elif field.variant != "gaussian":
             folded = _entry(model, field, as_feature(token, textbook=field.variant != "weighted"))
             literal = _entry(model, field, as_written)

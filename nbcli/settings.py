@@ -75,8 +75,11 @@ class Settings(Struct, frozen=True):
 
 @lru_cache(maxsize=1 << 13)
 def label_key(label: str) -> str:
-    """Labels match ignoring case, surrounding space, a final full stop and Unicode form."""
+    """One spelling for "Red ", "RED" and "red.", in any Unicode form, and for "2" and "2.0"."""
     key = unicodedata.normalize("NFKC", label).strip().casefold()
+    whole, _, fraction = key.replace(",", ".").partition(".")
+    if whole.removeprefix("-").isdigit() and fraction in ("0", "00"):
+        return whole
     return key.removesuffix(".") if key[-2:-1].isalnum() else key
 
 

@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas
 import pytest
 
 import nbcli
@@ -52,6 +53,16 @@ def test_one_prediction_for_each_document(textbook):
     ]
     with pytest.raises(nbcli.InputError, match="PDF"):
         list(nbcli.classify_files(textbook, write("a.pdf", "%PDF-")))
+
+
+def test_pandas():
+    frame = pandas.read_csv(SAMPLES / "fruit.csv")
+    model = nbcli.train_texts(frame.drop(columns="label"), frame["label"])
+    from_file = nbcli.classify_files(nbcli.train(SAMPLES / "fruit.csv"), SAMPLES / "fruit.csv")
+    assert [one[1:] for one in nbcli.classify_many(model, frame)] == [one[1:] for one in from_file]
+    assert nbcli.train_texts(
+        ["a", "b", "c"], pandas.Series([1, None, 0], dtype="Int64")
+    ).labels == ("0", "1")
 
 
 def test_misuse(textbook):

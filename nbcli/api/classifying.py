@@ -55,9 +55,9 @@ def all_or_error(
     """Only what is no document may be passed over, so that results line up with their inputs."""
     for found, skipped in results:
         for skip in skipped:
-            if skip.severity != "stray":
+            if not skip.is_harmless:
                 raise InputError(str(skip))
-            listener.note(f"skipped {skip}")
+            listener.note(skip.notice)
         yield from found
 
 

@@ -28,10 +28,12 @@ class Answers:
         with self._reporter:
             for result, skipped in map_batches(model, self._given, work):
                 for skip in skipped:
-                    if skip.severity == "stray":
-                        self._reporter.note(f"skipped {skip}")
-                    elif skip != last:  # each batch of an unusable table says the same
-                        last = skip
+                    if skip == last:  # each batch of a table may say the same
+                        continue
+                    last = skip
+                    if skip.is_harmless:
+                        self._reporter.note(skip.notice)
+                    else:
                         self._reporter.clear()
                         complain(str(skip))
                         self.failed = True

@@ -11,7 +11,8 @@ _MOST_NAMED = 5
 def by_label(counts: Mapping[str, int]) -> str:
     if len(counts) > _MOST_NAMED + 1:
         return plural(len(counts), "label")
-    return ", ".join(f"{count:,} {label}" for label, count in counts.items())
+    pattern = "{:,} of {}" if any(label[0].isdigit() for label in counts) else "{:,} {}"
+    return ", ".join(pattern.format(count, label) for label, count in counts.items())
 
 
 def some(sources: Sequence[str]) -> str:

@@ -15,12 +15,17 @@ from nbcli.sources.numbers import MISSING, is_missing, parse_numbers
 _CATEGORY_CHARACTERS = 200
 
 
-def table_text(table: Table, settings: Settings) -> Sequence[str]:
+def table_text(batch: Batch, table: Table, settings: Settings) -> Sequence[str]:
     """Each row's text, for a model that takes a document as one text."""
-    found = [find_column(table.layout.header, column.name) for column in settings.columns]
+    header = table.layout.header
+    found = [find_column(header, column.name) for column in settings.columns]
     indices = [index for index in found if index is not None]
     if not indices or len(indices) < len(found):
         indices = _text_columns(table, len(found))
+        if found and "ignored" not in table.layout.kinds:
+            theirs, ours = header[indices[0]].strip(), settings.columns[0].name
+            reason = f"it has no column {ours!r}, so {theirs!r} is read as the text"
+            batch.skipped.append(Skip(table.source, reason, "note"))
     if len(indices) == 1:
         return table.columns[indices[0]]
     return list(map("\n".join, zip(*[table.columns[index] for index in indices], strict=True)))
@@ -42,8 +47,8 @@ def numbers_of(batch: Batch, column: Column) -> Array:
     cells = batch.table.columns[index]
     numbers = parse_numbers(cells, layout.decimal, layout.units[index])
     if unread := [row for row in where(np.isnan(numbers)).tolist() if not is_missing(cells[row])]:
-        reason = f"a cell of {column.name} that is not a number"
-        batch.skipped.append(Skip(batch.sources[unread[0]], reason, "stray", len(unread)))
+        reason = f"left out a cell of {column.name} that is not a number"
+        batch.skipped.append(Skip(batch.sources[unread[0]], reason, "note", len(unread)))
     return numbers
 
 
@@ -57,11 +62,9 @@ def category_field(cells: Sequence[str]) -> Matrix:
 
 
 def category_name(cell: str) -> str:
-    """One spelling for "Red ", "RED" and "red", and for "2" and "2.0"."""
+    """Categories match as labels do."""
     text = label_key(cell[:_CATEGORY_CHARACTERS])
-    name = " ".join("".join(char if char >= " " else " " for char in text).split())
-    whole, _, fraction = name.replace(",", ".").partition(".")
-    return whole if whole.lstrip("-").isdigit() and fraction in ("0", "00") else name
+    return " ".join("".join(char if char >= " " else " " for char in text).split())
 
 
 def _index(table: Table, column: Column) -> int:

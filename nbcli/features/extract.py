@@ -50,7 +50,7 @@ def _as_text(batch: Batch, settings: Settings) -> dict[str, list[Occurrences]]:
     if batch.table:
         from nbcli.features.columns import table_text
 
-        return _text_fields(table_text(batch.table, settings), settings)
+        return _text_fields(table_text(batch, batch.table, settings), settings)
     fields = _text_fields(batch.texts, settings)
     if batch.heads and settings.text == "weighted":
         from nbcli.features.headers import header_fields

@@ -76,7 +76,7 @@ def _find_headers(raw: Array) -> tuple[Array, Array, Array, Array]:
     breaks = where((raw == NEWLINE) | (raw == 0))
     following = raw.take(breaks + 1)
     unfolded = (following != ord(" ")) & (following != ord("\t"))
-    unfolded[-1] = True
+    unfolded |= raw.take(breaks) == 0
     bounds = breaks[unfolded]
     starts, ends = bounds[:-1] + 1, bounds[1:]
     values = _next(raw, ":", starts) + 1

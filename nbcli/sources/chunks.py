@@ -13,12 +13,21 @@ class Skip(NamedTuple):
     reason: str
     # "stray": found in a folder and not a document, which is nobody's mistake.
     # "refused": a document that cannot be used. "failed": it might be one, but cannot be read.
+    # "note": the document is used, but the user should know how.
     severity: str = "refused"
     times: int = 1  # `source` is the first of so many
 
     def __str__(self) -> str:
         others = f" and {self.times - 1:,} more" if self.times > 1 else ""
         return f"{self.source}{others}: {self.reason}"
+
+    @property
+    def is_harmless(self) -> bool:
+        return self.severity in ("stray", "note")
+
+    @property
+    def notice(self) -> str:
+        return str(self) if self.severity == "note" else f"skipped {self}"
 
 
 class Raw(NamedTuple):

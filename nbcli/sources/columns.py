@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nbcli.arrays import where
 from nbcli.errors import InputError
 from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.numbers import is_missing, parse_numbers, unit_of
@@ -12,8 +13,12 @@ from nbcli.sources.numbers import is_missing, parse_numbers, unit_of
 TEXT_NAMES = frozenset(
     {"text", "message", "body", "subject", "content", "comment", "description", "review"}
 )
-_ID_NAME = re.compile(r"(?:.* )?(?:id|uuid|guid)|key|index|idx|row|no|nr|#|unnamed: \d+")
-_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d\d?:\d\d.*)?")
+_ID_NAME = re.compile(
+    r"(?:.* )?(?:id|uuid|guid|no|nr|zip|zip code|postcode|postal code|phone)"
+    r"|key|index|idx|row|#|unnamed: \d+"
+)
+_DATE = re.compile(r"\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{1,4}(?:[ T]\d\d?:\d\d.*)?")
+_MOST_REMARKS = 3
 _MOST_CODES = 5  # so few whole numbers are flags or grades, which no bell curve fits
 
 
@@ -44,12 +49,8 @@ def kind_of(name: str, cells: Sequence[str]) -> str:
         return "identifier" if varied else "category"
     if values and sum(bool(_DATE.fullmatch(value)) for value in values) >= 0.9 * len(values):
         return "date"
-    numbers = parse_numbers(values, ".", unit_of(values))
-    if values and np.isfinite(numbers).mean() >= 0.9:
-        if len(values) >= 10 and (np.diff(numbers) == 1).all():
-            return "identifier"
-        few = distinct <= _MOST_CODES and len(values) >= 4 * distinct
-        return "code" if few and (numbers % 1 == 0).all() else "number"
+    if kind := _numeric_kind(values):
+        return kind
     words = sum(len(value.split()) for value in values)
     if key in TEXT_NAMES or words >= 4 * len(values):
         return "text"
@@ -59,6 +60,24 @@ def kind_of(name: str, cells: Sequence[str]) -> str:
         value.isascii() and re.search(r"\d", value) for value in values
     )
     return "identifier" if serial else "text"
+
+
+def _numeric_kind(values: Sequence[str]) -> str | None:
+    parsed = parse_numbers(values, ".", unit_of(values))
+    numbers = parsed[~np.isnan(parsed)]
+    distinct = len(set(numbers.tolist()))
+    # Measurements may have a few remarks among them, such as "#DIV/0!" or "not measured".
+    remarks = {values[row] for row in where(np.isnan(parsed))}
+    has_remarks = len(remarks) <= _MOST_REMARKS and distinct > _MOST_CODES
+    if not len(numbers) or len(numbers) < (0.5 if has_remarks else 0.9) * len(values):
+        return None
+    if (numbers % 1 != 0).any():
+        return "number"
+    steps = set(np.diff(numbers).tolist())
+    counts_rows = len(numbers) >= (10 if numbers[0] in (0, 1) else 100)
+    if counts_rows and len(steps) == 1 and min(steps) > 0:
+        return "identifier"
+    return "code" if distinct <= _MOST_CODES and len(numbers) >= 4 * distinct else "number"
 
 
 def guess_label(

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 
+from nbcli.errors import InputError
 from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.chunks import Layout
 from nbcli.sources.columns import TEXT_NAMES
@@ -10,13 +11,17 @@ from nbcli.sources.numbers import parse_numbers
 from nbcli.sources.rows import split_rows
 
 _DIALECT_BYTES = 1 << 16
+_NO_DELIMITER = "\x1f"
+_SENTENCE_WORDS = 6
 _ROWS_JUDGED = 1000
 _MOST_TITLE_ROWS = 30
 
 
-def find_dialect(sample: str, form: str) -> Layout:
+def find_dialect(sample: str, form: str, wanted: set[str]) -> Layout:
     """The delimiter and quoting that give the most rows of one width."""
     start = sample[:_DIALECT_BYTES]
+    if column_key(start.partition("\n")[0].strip('"\r')) in wanted:
+        return Layout(_NO_DELIMITER, True, False, ())  # one column, whatever commas it holds
     delimiters = "\t,;|" if form == "tsv" else ",;\t|"
     candidates = [Layout(d, d != "\t", False, ()) for d in delimiters if d in start]
     candidates += [Layout(d, True, d != "\t", ()) for d in delimiters if _quote_after(d) in start]
@@ -27,24 +32,40 @@ def find_dialect(sample: str, form: str) -> Layout:
     return best._replace(quoted=best.delimiter != "\t" or _uses_quotes(sample, best))
 
 
-def find_header(sample: str, layout: Layout, wanted: list[str]) -> tuple[tuple[str, ...], int]:
+def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[str, ...], int]:
     """The column names, and how many lines end with them. Unnamed columns are numbered."""
     rows, lines, _ = split_rows("", sample, 1, layout)
     rows, lines = rows[:_ROWS_JUDGED], [*lines, sample.count("\n") + 2]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return (), 0
+    if _has_row_names(rows):
+        return ("", *rows[0]), lines[1] - 1
     usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1])[0]
-    known = LABEL_NAMES | TEXT_NAMES | set(map(column_key, wanted))
+    known = LABEL_NAMES | TEXT_NAMES | wanted
     for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         names = {column_key(cell) for cell in row if not cell.strip().isdigit()}
         if names & known and len(row) >= usual and not _is_data(row, rows[number + 1 :]):
             return tuple(row), lines[number + 1] - 1
     # A title fills a cell or two, so the first row that is mostly full starts the table.
     first = next(n for n, row in enumerate(rows) if filled[n] > usual / 2 and len(row) >= usual)
-    if _is_data(rows[first], rows[first + 1 :]):
+    if _is_data(rows[first], rows[first + 1 :]) or _has_a_sentence(rows[first], rows[first + 1 :]):
         return tuple(str(n + 1) for n in range(len(rows[first]))), lines[first] - 1
+    if len(rows[first]) == 1:
+        raise InputError(
+            f"cannot tell whether its first row, {rows[first][0][:40]!r}, is a header; "
+            "if so name it with --text-column, and if not use --read-as lines"
+        )
     return tuple(rows[first]), lines[first + 1] - 1
+
+
+def _has_row_names(rows: list[list[str]]) -> bool:
+    """R writes a name before each row, and none above them."""
+    header, *below = rows
+    fits = len(header) > 1 and len(below) > 2 and all(len(row) == len(header) + 1 for row in below)
+    return (
+        fits and len({row[0] for row in below}) == len(below) and not _is_data(["", *header], below)
+    )
 
 
 def _quote_after(delimiter: str) -> str:
@@ -86,3 +107,13 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
         return True
     numbers = parse_numbers(row, ".")
     return bool(not math.isnan(numbers[0]) and (numbers % 1 > 0).any())
+
+
+def _has_a_sentence(row: list[str], below: list[list[str]]) -> bool:
+    """A survey's header has long cells too, but they are questions, or stand over short ones."""
+    for index, cell in enumerate(row):
+        lengths = [len(other[index].split()) for other in below if len(other) == len(row)]
+        is_long = len(cell.split()) >= _SENTENCE_WORDS and not cell.rstrip().endswith(("?", ":"))
+        if is_long and len(row) <= 2 and sum(lengths) >= len(lengths) * _SENTENCE_WORDS / 2:
+            return True
+    return False

@@ -2,11 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Sequence
 from typing import Literal
 
 from nbcli.decode.document import starts_as_mail
-from nbcli.settings import column_key
+from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.mailboxes import starts_as_mbox
 
 ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl"]
@@ -54,20 +54,28 @@ def guess_format(suffix: str, start: bytes) -> str:
     return "mbox" if known in ("auto", "mail") and starts_as_mbox(start) else known
 
 
-def guess_records(start: bytes, names: Iterable[Set[str]] | None) -> str | None:
+def guess_records(
+    start: bytes, columns: Sequence[str] | None, labelled: bool = False
+) -> str | None:
     """The format of a table whose file has no telling name.
 
-    Given sets of column `names`, it counts as a table only if its first line has all of one.
+    Given `columns`, it is a table only if its first line names them all or, if it must be
+    `labelled`, names a label column.
     """
     if starts_as_mail(start):
         return None
     line = start[:_LONGEST_HEADER].partition(b"\n")[0].decode(errors="replace").lstrip("\ufeff")
     form = "jsonl" if line.startswith("{") else "tsv" if "\t" in line else "csv"
-    if names is None:
-        return form
     cells = {column_key(cell.strip(' "\r')) for cell in re.split(r'[,;\t{]|":', line)}
-    is_prose = len(cells) < 2 or (form == "csv" and re.search("[,;] ", line))
-    return form if not is_prose and any(map(cells.issuperset, names)) else None
+    if columns is None or (labelled and len(cells) > 1 and cells & LABEL_NAMES):
+        return form
+    is_prose = len(columns) == 1 and form == "csv" and re.search("[,;] ", line)
+    has_rows = b"\n" in start.rstrip() or len(cells) > 1
+    return (
+        form
+        if columns and has_rows and not is_prose and cells >= set(map(column_key, columns))
+        else None
+    )
 
 
 def _is_binary(start: bytes) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from nbcli.arrays import Array
 from nbcli.errors import InputError
 
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "-", "--", "."})
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})
 LARGEST = 1e150  # its square must still be a float
 
 _DECORATION = str.maketrans("−", "-", "$€£¥% '’")

@@ -20,6 +20,8 @@ _ROWS_AT_ONCE = 1000
 def read_documents(
     documents: Iterable[Document], labels: Iterable[str] | None, reading: Reading, needs: Needs
 ) -> Iterator[Chunk]:
+    if hasattr(documents, "columns") and hasattr(documents, "to_dict"):
+        documents = documents.to_dict("records")  # iterating a DataFrame gives its column names
     pairs = zip(documents, repeat(reading.label)) if labels is None else _paired(documents, labels)
     if (first := next(pairs, None)) is None:
         return iter(())
@@ -60,8 +62,8 @@ def _content(document: object) -> str | bytes:
 
 
 def _is_absent(value: object) -> bool:
-    """pandas has NaN for an empty cell."""
-    return value is None or (isinstance(value, float) and value != value)
+    """pandas has NaN or NA for an empty cell."""
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
 
 
 def _json_line(row: Document, label: str | None, label_column: str | None) -> bytes:

@@ -7,7 +7,6 @@ from typing import cast
 from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
 from nbcli.errors import InputError
-from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources import streams
 from nbcli.sources.chunks import Chunk, Files, Raw, Records, Skip
 from nbcli.sources.folders import File, find_files, stem_and_suffix
@@ -126,10 +125,8 @@ def _named_form(start: bytes, reading: Reading, needs: Needs) -> str:
         return "lines"
     if reading.label_column or reading.text_columns or reading.ignore_columns or needs.rows_only:
         return guess_records(start, None) or "auto"
-    names = [set(map(column_key, needs.columns))] if needs.columns else []
-    if needs.labels and not reading.label:
-        names += [{name} for name in LABEL_NAMES]
-    return (names and guess_records(start, names)) or "auto"
+    labelled = needs.labels and not reading.label
+    return ((labelled or needs.columns) and guess_records(start, needs.columns, labelled)) or "auto"
 
 
 def _messages(

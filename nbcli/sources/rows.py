@@ -40,7 +40,7 @@ def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Rows:
                 f"put quotes around any cell that holds {layout.delimiter!r}"
             )
             skipped.append(Skip(f"{source}:{line}", reason, "failed"))
-        elif "".join(row).strip() and row != header:
+        elif ("".join(row).strip() or (row == [""] and width == 1)) and row != header:
             kept.append(row[:width] + [""] * (width - len(row)))
             kept_lines.append(line)
     return kept, kept_lines, skipped

@@ -19,6 +19,7 @@ BLOCK_BYTES = 1 << 19
 PAUSE = b""  # a live pipe has nothing more for now
 _PATIENCE = 0.005  # seconds; a fast writer refills a pipe well within this
 
+_LINE_END = re.compile(rb"\n|\r(?=[^\r\n])|\r(?=\r[^\n])")
 _COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<lzma>\xfd7zXZ\0)")
 
 
@@ -118,6 +119,6 @@ def with_newlines(blocks: Iterable[bytes]) -> Iterator[bytes]:
     """Turn the lone carriage returns of old Macintosh files into newlines."""
     old_style = None
     for block in blocks:
-        if old_style is None and (b"\n" in block or b"\r" in block[:-1]):
-            old_style = b"\n" not in block or block.count(b"\r") > 2 * block.count(b"\n") + 2
+        if old_style is None and (first := _LINE_END.search(block)):
+            old_style = first[0] == b"\r" and block.count(b"\r") > block.count(b"\n")
         yield block.replace(b"\r", b"\n") if old_style else block

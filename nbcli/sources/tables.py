@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
+from nbcli import limits
 from nbcli.errors import InputError
 from nbcli.settings import column_key
 from nbcli.sources import columns as judge
@@ -14,7 +15,8 @@ from nbcli.sources.options import Needs, Reading
 from nbcli.sources.rows import read_objects, read_rows
 from nbcli.sources.streams import PAUSE
 
-_SAMPLE_BYTES = 1 << 19
+_HEADER_BYTES = 1 << 19
+_TRAINING_BYTES = 4 << 20  # a table may be sorted, so its first rows alone can mislead
 _SAMPLE_ROWS = 1000
 
 
@@ -22,8 +24,9 @@ def open_table(
     blocks: Iterator[bytes], form: str, reading: Reading, needs: Needs
 ) -> tuple[Layout, Iterator[bytes], int]:
     """The layout, the text below the header, and the number of its first line."""
-    start, rest = _read_start(blocks, form)
-    sample = start.decode(errors="replace")
+    size = _TRAINING_BYTES if needs.labels and not needs.columns else _HEADER_BYTES
+    start, rest = _read_start(blocks, form, size)
+    sample = _whole_lines(start, size if form == "jsonl" else _HEADER_BYTES)
     if form == "jsonl":
         keys = (key for row in read_objects("", sample, 1)[0] for key in row)
         header = tuple(dict.fromkeys(keys))
@@ -32,9 +35,10 @@ def open_table(
         header += tuple(absent) if len(absent) < len(needs.columns) or not header else ()
         layout, skipped_lines = Layout(None, False, False, header), 0
     else:
-        layout = find_dialect(sample, form)
-        wanted = [*needs.columns, *reading.text_columns, reading.label_column, needs.label_column]
-        header, skipped_lines = find_header(sample, layout, [name for name in wanted if name])
+        named = (*needs.columns, *reading.text_columns, reading.label_column, needs.label_column)
+        wanted = {column_key(name) for name in named if name}
+        layout = find_dialect(sample, form, wanted)
+        header, skipped_lines = find_header(sample, layout, wanted)
         layout = layout._replace(header=header)
     if not layout.header:
         example = (
@@ -44,26 +48,27 @@ def open_table(
         )
         raise InputError(f"no table found; it needs {example}")
     body = b"".join(start.split(b"\n", skipped_lines)[skipped_lines:])
-    rows = read_rows("", body[:_SAMPLE_BYTES].decode(errors="replace"), 1, layout)[0][:_SAMPLE_ROWS]
+    rows = read_rows("", _whole_lines(body, size), 1, layout)[0]
+    rows = rows[:: len(rows) // _SAMPLE_ROWS or 1]
     cells = list(zip(*rows, strict=True)) or [()] * len(layout.header)
     layout = _with_columns(layout, cells, reading, needs)
     return layout, chain([body] if body else [], rest), skipped_lines + 1
 
 
-def _read_start(blocks: Iterator[bytes], form: str) -> tuple[bytes, Iterator[bytes]]:
+def _read_start(blocks: Iterator[bytes], form: str, size: int) -> tuple[bytes, Iterator[bytes]]:
     """A sample of whole lines, or what a live pipe has sent once it holds a row."""
     start = b""
     for block in blocks:
         start += block
         paused = block == PAUSE and start.count(b"\n") >= (1 if form == "jsonl" else 2)
-        if (
-            paused
-            or (len(start) >= _SAMPLE_BYTES and b"\n" in start)
-            or len(start) > 64 * _SAMPLE_BYTES
-        ):
+        if paused or (len(start) >= size and b"\n" in start) or len(start) > 2 * limits.TEXT_BYTES:
             end = start.rfind(b"\n") + 1
             return start[:end], chain(filter(None, [start[end:]]), [PAUSE] * paused, blocks)
     return start, blocks
+
+
+def _whole_lines(text: bytes, size: int) -> str:
+    return text[: text.find(b"\n", size) + 1 or None].decode(errors="replace")
 
 
 def _with_columns(

@@ -23,6 +23,7 @@ Result = TypeVar("Result")
 
 NO_LABEL = "no label"
 EMPTY = "empty"
+_TOTALS = {"total", "totals", "total:", "grand total"}
 
 
 class Examples(NamedTuple):
@@ -105,7 +106,7 @@ class Skipped:
         self.by_reason[skip.reason] = first._replace(times=first.times + skip.times)
 
     def notes(self) -> list[str]:
-        return [f"skipped {skip}" for skip in self.by_reason.values()]
+        return [skip.notice for skip in self.by_reason.values()]
 
 
 class Lessons:
@@ -190,10 +191,27 @@ def _prepare(
         examples = examples._replace(file=chunk.source, starts_file=chunk.starts_file)
     empty = _empty(batch, examples)
     skips = list(batch.skipped)
-    for reason, unusable in ((EMPTY, where(empty)), (NO_LABEL, where((labels < 0) & ~empty))):
-        if len(unusable):
-            skips.append(Skip(batch.sources[unusable[0]], reason, times=len(unusable)))
-    return work(examples.select(~empty & (labels >= 0))), skips
+    usable = np.ones(features.size, bool)
+    for reason, fails in (
+        (EMPTY, empty),
+        ("a row of totals", _totals(batch)),
+        (NO_LABEL, labels < 0),
+    ):
+        if len(failing := where(fails & usable)):
+            skips.append(Skip(batch.sources[failing[0]], reason, times=len(failing)))
+            usable[failing] = False
+    return work(examples.select(usable)), skips
+
+
+def _totals(batch: Batch) -> Array:
+    """A spreadsheet's last row may add up the others."""
+    found = np.zeros(len(batch.sources), bool)
+    if batch.table and len(found):
+        found[-1] = any(
+            kind != "text" and label_key(cells[-1]) in _TOTALS and cells.count(cells[-1]) == 1
+            for cells, kind in zip(batch.table.columns, batch.table.layout.kinds, strict=True)
+        )
+    return found
 
 
 def _number_labels(batch: Batch, any_label: str | None) -> tuple[tuple[str, ...], Array]:

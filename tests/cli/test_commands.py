@@ -94,6 +94,16 @@ def test_inspect_and_explain_tables(source, shown):
     assert "total" in run("explain", SAMPLES / source, "--format", "table").out
 
 
+def test_inspect_a_column():
+    model = nbcli.train(SAMPLES / "tickets.csv")
+    assert [entry["token"] for entry in nbcli.inspect(model, ["Channel = chat"])["tokens"]] == [
+        "chat"
+    ]
+    assert len(nbcli.inspect(model, ["channel"])["tokens"]) == 3
+    run("train", SAMPLES / "fruit.csv")
+    assert "172.333" in run("inspect", "weight_g", "--format", "table").out
+
+
 def test_explain_shows_a_students_arithmetic(textbook):
     lines = [
         line.split()

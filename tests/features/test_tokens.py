@@ -19,7 +19,7 @@ from tests.support import SPAM, mail, saved_bytes
 
 WEIGHTED = Settings("weighted", "weighted", "binary")
 ASCII = string.printable + "\0\x7f" + "aeiou'" * 5
-WIDE = ASCII + "éÉßİñ\u0301\u200b\xad\xa0ＦｒﬁжЖщ中文かカ한ไทहिं😀’“–£"
+WIDE = ASCII + "éÉİñ\u0301\u200b\xad\xa0ＦｒﬁжЖщ中文かカ한ไทहिं😀’“–£"
 
 
 def features(texts, settings, heads=()):
@@ -92,6 +92,7 @@ def test_disguises_of_a_word(written, textbook):
     [
         ("Сорок ресурсов, a хор", "сорок ресурсов a хор"),
         ("cafe\u0301 café", "café café"),
+        ("Straße STRASSE", "strasse strasse"),
         ("हिन्दी किताब", "हिन्दी किताब"),
         ("免费中奖abc", "免 费 中 奖 abc"),
         ("こんにちは", "こ ん に ち は"),

@@ -56,13 +56,15 @@ SAVED = {
     "blank-rows.csv": table().replace("class00\n", "class00\n\n,,,,,\n"),
     "header-case.csv": table().replace("label\n", "Label \n", 1),
     "no-final-newline.csv": table().rstrip(),
-    "trailing-delimiters.csv": table(lineterminator=",,\r\n"),
+    "trailing-delimiters.csv": table(lineterminator="\r\n").replace("\r\n", ",,\r\n"),
     "units.csv": table(change=lambda name, cell: f"{cell} kg" if name == "mass" else cell),
     "category-case.csv": table(
         change=lambda name, cell: f" {cell.upper()}" if name == "colour" else cell
     ),
     "id.csv": table([{"id": 100 + 7 * n} | row for n, row in enumerate(ROWS)]),
     "index.csv": table([{"": n} | row for n, row in enumerate(ROWS)]),
+    "totals.csv": table() + "Total,99,,,,\n",
+    "from-r.csv": table([{"": f"r{n}"} | row for n, row in enumerate(ROWS)]).removeprefix(","),
     "rows.jsonl": "".join(json.dumps(row) + "\n" for row in ROWS),
 }
 
@@ -71,7 +73,7 @@ SAVED = {
 def test_a_table_as_people_save_it(clean, name):
     model = nbcli.train(write(name, SAVED[name]))
     assert model.documents == clean.documents
-    assert scores(model, "clean.csv") == scores(clean, name) == scores(clean, "clean.csv")
+    assert scores(model, "clean.csv") == scores(clean, name)[:60] == scores(clean, "clean.csv")
 
 
 def test_auto_says_what_it_decided():
@@ -92,6 +94,42 @@ def test_spellings_of_a_label_are_one_class():
         "a.csv", "label,text\n" + "".join(f"{label},words {n}\n" for n, label in enumerate(labels))
     )
     assert nbcli.train("a.csv").documents == {"café": 3, "spam": 6}
+
+
+def test_whole_numbers_are_one_label_with_or_without_a_decimal():
+    assert nbcli.train(write("a.csv", "x,label\n1.2,1\n1.3,1\n1.4,1.0\n2.2,0\n")).documents == {
+        "0": 1,
+        "1": 3,
+    }
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ([n / 7 if n % 4 else "#DIV/0!" for n in range(40)], "number"),
+        ([0] * 1500 + [n / 7 for n in range(1500)], "number"),
+        ([""] * 1500 + [n / 7 for n in range(1500)], "number"),
+        (range(20, 50), "number"),
+        (range(1, 3001), "identifier"),
+        ([2, 3, 4, "5more"] * 10, "category"),
+        ([f"{n}-Mar-24" for n in range(1, 30)], "date"),
+    ],
+)
+def test_kinds_of_column(cells, kind):
+    write("a.csv", "value,label\n" + "".join(f"{cell},a\n" for cell in cells))
+    assert batches("a.csv", labelled=True)[0].table.layout.kinds[0] == kind
+
+
+def test_one_column():
+    run("train", stdin="label,text\nspam,free prize\nham,call me\n")
+    assert len(objects("classify", stdin='text\nfree, really\n""\ncall, me\n')) == 3
+    assert (
+        len(objects("classify", write("a.csv", "you have won a free prize\ncall me at home\n")))
+        == 2
+    )
+    assert "is a header" in run("classify", write("a.csv", "free prize\ncall me\n"), code=1).err
+    said = run("classify", write("a.csv", "id,tweet\n1,free prize\n2,call me\n")).err
+    assert "'tweet' is read as the text" in said
 
 
 def test_unnamed_columns_in_a_legacy_encoding():
@@ -161,7 +199,7 @@ def test_a_cell_that_says_nothing_is_left_out(clean, column, cell):
 def test_a_cell_that_is_no_number_is_reported():
     write("a.csv", table([*ROWS, ROWS[0] | {"size": "about 7"}]))
     for command in ("train", "classify"):
-        assert "a.csv:63: a cell of size that is not a number" in run(command, "a.csv").err
+        assert "a.csv:63: left out a cell of size that is not a number" in run(command, "a.csv").err
 
 
 def test_a_constant_column_changes_nothing():

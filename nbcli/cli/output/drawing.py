@@ -80,8 +80,13 @@ def percent(share: float | None) -> str:
     return f"{share:.2%}"
 
 
+def sureness(posterior: float | None) -> str:
+    """A posterior that has rounded to 1 is no certainty."""
+    return percent(posterior and min(posterior, 0.99999))
+
+
 def verdict_line(label: str, confidence: float | None, source: str) -> Text:
-    sureness = "" if label == UNSURE else f"  {percent(confidence)}"
+    share = "" if label == UNSURE else f"  {sureness(confidence)}"
     return Text.assemble(
-        (printable(label), f"bold {colour(label)}"), sureness, (f"  {printable(source)}", "dim")
+        (printable(label), f"bold {colour(label)}"), share, (f"  {printable(source)}", "dim")
     )

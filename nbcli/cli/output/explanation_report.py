@@ -78,7 +78,7 @@ def _arithmetic(model: Model, explanation: Explanation, label: str) -> Group:
     grid.add_row("sum", "", "", "", f"{verdict.log_scores[label]:.6f}", style="bold")
     return Group(
         Text.assemble(
-            drawing.named(label), f": posterior {drawing.percent(verdict.posteriors[label])}"
+            drawing.named(label), f": posterior {drawing.sureness(verdict.posteriors[label])}"
         ),
         grid,
     )

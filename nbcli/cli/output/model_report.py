@@ -13,8 +13,9 @@ _SIDE_BY_SIDE = 3  # classes; with more, each gets a row
 
 def draw_model(report: dict[str, Any]) -> bytes:
     if "tokens" in report:
-        nothing = Text("This model has only numbers; run nbcli inspect without a token")
-        return drawing.draw(*(map(_token, report["tokens"]) if report["tokens"] else [nothing]))
+        numbers = _numbers(report["numbers"])
+        tokens = [_token(entry) for entry in report["tokens"] if entry["known"] or not numbers]
+        return drawing.draw(numbers, *tokens) or b"This model has no such column\n"
     return drawing.draw(
         _overview(report),
         _classes(report),

@@ -12,7 +12,7 @@ from nbcli.settings import UNSURE
 
 _WIDEST_LABEL = 20
 _BAR = 8
-_NUMBERS = 19  # a log score and a posterior
+_NUMBERS = 20  # a log score and a posterior
 _LEAST_SOURCE = 20
 
 
@@ -65,8 +65,9 @@ def draw_many(verdicts: Verdicts) -> tuple[bytes, bytes]:
 
 
 def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
-    names = [_fitted(name, 7).rstrip() for name in all_printable(verdicts.classes)]
-    header = "".join(f"{' ' * (7 - cell_len(name))}{name}: log, post." for name in names)
+    names = [_fitted(name, 5).rstrip() for name in all_printable(verdicts.classes)]
+    gaps = [" " * (5 - cell_len(name)) for name in names]
+    header = "".join(map("  {0}log {1} {0}P({1})".format, gaps, names))
     pairs = zip(verdicts.log_scores.tolist(), verdicts.posteriors.tolist(), strict=True)
     return header, ["".join(map(_numbers, logs, shares)) for logs, shares in pairs]
 
@@ -77,7 +78,7 @@ def _best_two(verdicts: Verdicts, names: list[str], width: int) -> tuple[str, li
         np.take_along_axis(own, order, 1).tolist()
         for own in (verdicts.log_scores, verdicts.posteriors)
     )
-    titles = f"{'log, post.':>{_NUMBERS}}"
+    titles = f"{'log score':>11}{'P':>9}"
     return f"{titles}  {'next':{width}}{titles}", [
         f"{_numbers(log[0], share[0])}  {names[second]}{_numbers(log[1], share[1])}"
         for log, share, second in zip(logs, shares, order[:, 1].tolist(), strict=True)
@@ -85,7 +86,7 @@ def _best_two(verdicts: Verdicts, names: list[str], width: int) -> tuple[str, li
 
 
 def _numbers(log_score: float, posterior: float) -> str:
-    return f" {log_score:11.2f} {posterior:6.4f}".replace("nan", "  -")
+    return f" {log_score:10.2f} {posterior:8.4f}".replace("nan", "  -")
 
 
 def _fitted(name: str, width: int) -> str:
