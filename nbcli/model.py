@@ -40,6 +40,7 @@ class Tuning(msgspec.Struct, frozen=True):
     weights: dict[str, _Scalar] = {}  # by weighted field; 1 if missing
     biases: dict[str, _Scalar] = {}  # by label; 0 if missing
     documents: int = 0  # the model's size when they were fitted; 0 if they never were
+    minority: int = 0  # how many of those were outside its largest class
 
 
 class Scores(NamedTuple):

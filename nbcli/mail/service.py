@@ -47,8 +47,10 @@ class Service:
         try:
             return (self._tell if request.verb == "TELL" else self._judge)(request, message)
         except NbcliError as error:
-            name = "EX_DATAERR" if isinstance(error, InputError) else "EX_TEMPFAIL"
-            raise Refusal(name, str(error)) from None
+            if isinstance(error, InputError):
+                raise Refusal("EX_DATAERR", str(error)) from None
+            self._listener.note(str(error))
+            raise Refusal("EX_TEMPFAIL", str(error)) from None
 
     def _judge(self, request: Request, message: bytes) -> bytes:
         model, least, reasons = self._model, self._min_confidence, None

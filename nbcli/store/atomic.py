@@ -20,7 +20,7 @@ def replacing(target: str, model: str, like: os.stat_result | None) -> Iterator[
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             if like:
-                _copy_permissions(like, file.fileno())
+                copy_permissions(like, file.fileno())
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -45,7 +45,7 @@ def remove_drafts(model: str) -> None:
                 os.unlink(os.path.join(folder, name))
 
 
-def _copy_permissions(like: os.stat_result, descriptor: int) -> None:
+def copy_permissions(like: os.stat_result, descriptor: int) -> None:
     for owner in (like.st_uid, -1):  # only root may give a file away
         with suppress(OSError):
             os.fchown(descriptor, owner, like.st_gid)

@@ -27,7 +27,9 @@ def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
             f"no model at {path}; make one with 'nbcli train CORPUS', or name one with -m"
         ) from None
     except OSError as error:
-        raise ModelError(f"cannot read the model {path}: {error.strerror}; check -m") from None
+        raise ModelError(
+            f"cannot read the model {path}: {error.strerror}; check -m and its owner"
+        ) from None
     if is_regular:
         cache.write(model, path, status)
     return model

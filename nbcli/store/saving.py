@@ -3,13 +3,13 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
 from nbcli.model import Model
 from nbcli.store import cache
-from nbcli.store.atomic import beside, remove_drafts, replacing
+from nbcli.store.atomic import beside, copy_permissions, remove_drafts, replacing
 from nbcli.store.loading import load
 from nbcli.store.writer import dump
 
@@ -55,7 +55,8 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
         # A digest is one of features, so under other settings it proves nothing.
         alike = old.settings.summary == successor.settings.summary
         raise ModelError(
-            f"{path} holds {lost:,} learned correction{'s' * (lost > 1)} that the new model "
+            f"{path} holds {lost:,} correction{'s' * (lost > 1)} or other learned "
+            f"document{'s' * (lost > 1)} that the new model "
             f"{'lacks' if alike else 'may lack, as it has other settings'}. "
             "Include those documents, add to the model with 'nbcli learn' instead, "
             "or add --force to replace it and keep a backup"
@@ -74,8 +75,15 @@ def locked(path: str) -> Iterator[None]:
     from filelock import FileLock
 
     _check_writable(path)
+    lock = beside(path, "lock")
+    if os.path.exists(lock) and not os.access(lock, os.W_OK):
+        raise ModelError(f"cannot write {path}: its lock is another user's; delete {lock}")
     try:
-        with FileLock(beside(path, "lock")).acquire(poll_interval=0.01):
+        with FileLock(lock).acquire(poll_interval=0.01):
+            with suppress(OSError):  # one run by root must not shut the model's owner out
+                descriptor = os.open(lock, os.O_RDONLY | os.O_NOFOLLOW)
+                with open(descriptor, "rb"):
+                    copy_permissions(os.stat(path), descriptor)
             remove_drafts(path)
             yield
     except OSError as error:

@@ -13,7 +13,7 @@ from nbcli.settings import label_key
 from nbcli.statistics import Ledger, Statistics
 from nbcli.training.examples import Examples, FileDigest, by_file
 from nbcli.training.sample import Sample
-from nbcli.training.tuning import is_tunable, tune
+from nbcli.training.tuning import is_tunable, minority, tune
 
 _ENOUGH_OF_A_CLASS = 200  # or half of it, to retune on
 _NO_FOLDER = ""
@@ -83,6 +83,7 @@ class _Before(NamedTuple):
 
     copies: dict[str, int]
     learned: dict[str, str | None]
+    source: str
     label: str
     outcome: str
 
@@ -106,7 +107,7 @@ class _Lesson(_Edit):
             copies = self.memory.documents.get(digest, {})
             learned = {digest: self.memory.learned[digest]} if digest in self.memory.learned else {}
             outcome = self._decide(number, label, digest, filed)
-            self.met[digest] = _Before(copies, learned, label, outcome)
+            self.met[digest] = _Before(copies, learned, source, label, outcome)
             self.outcomes[outcome] += 1
             held[number] = self.memory.documents[digest].get(label, 0)
             self.read[label] += int(held[number])
@@ -139,7 +140,7 @@ class _Lesson(_Edit):
         self.memory.learned.update(before.learned)
         self.outcomes[before.outcome] -= 1
         self.met[digest] = before._replace(outcome="conflict")
-        self.conflicts.append(source)
+        self.conflicts += dict.fromkeys([before.source, source])
         self.sample.withdraw(int(digest, 16))
 
     def file(self, name: str, batches: Iterator[Examples]) -> None:
@@ -156,10 +157,14 @@ class _Lesson(_Edit):
             self.memory.learned[digest] = None
 
     def should_retune(self, counted: Statistics) -> bool:
+        tuned = self.model.tuning
         sizes = dict(zip(counted.labels, counted.documents.tolist(), strict=True))
         return (
             is_tunable(self.model.settings)
-            and sum(sizes.values()) >= 2 * self.model.tuning.documents
+            and (
+                counted.documents.sum() >= 2 * tuned.documents
+                or minority(counted) >= 2 * tuned.minority
+            )
             and all(
                 self.read[label] >= min(size // 2, _ENOUGH_OF_A_CLASS)
                 for label, size in sizes.items()

@@ -27,6 +27,11 @@ def is_tunable(settings: Settings) -> bool:
     return settings.text == "weighted" or settings.fixed_alpha is None
 
 
+def minority(counted: Statistics) -> int:
+    """A mailbox may start with years of ham and one spam, so its size says too little."""
+    return int(counted.documents.sum() - counted.documents.max(initial=0))
+
+
 def untuned(settings: Settings) -> Tuning:
     usual = 0.1 if settings.text == "weighted" else 1.0
     return Tuning(usual if settings.fixed_alpha is None else settings.fixed_alpha)
@@ -41,7 +46,7 @@ def tune(settings: Settings, counted: Statistics, sample: Sample, jobs: int) -> 
         if settings.text == "weighted"
         else _FOLDS
     )
-    if classes < 2 or size < enough:
+    if classes < 2 or size < enough or minority(counted) < min(enough // 2, _DOCUMENTS_A_CLASS):
         return None
     labels = np.empty(size, np.intp)
     for piece in pieces:
@@ -49,12 +54,14 @@ def tune(settings: Settings, counted: Statistics, sample: Sample, jobs: int) -> 
     # The sample stands for the whole model, so each class gets its share of the say.
     importance = (counted.documents / sums(labels, None, classes).clip(1))[labels]
     held_out = HeldOut(labels, importance / importance.mean(), np.zeros((size, classes)))
-    documents = int(counted.documents.sum())
-    if settings.text != "weighted":
+    if settings.text == "weighted":
+        tuning = _tune_weighted(settings, counted, pieces, held_out, jobs)
+    else:
         scores = _by_folds(settings, counted, pieces, TEXTBOOK_ALPHAS)
         losses = [round(held_out.cross_entropy(own), _DIGITS) for own in scores]
-        return Tuning(TEXTBOOK_ALPHAS[losses.index(min(losses))], documents=documents)
-    return _tune_weighted(settings, counted, pieces, held_out, jobs)
+        tuning = Tuning(TEXTBOOK_ALPHAS[losses.index(min(losses))])
+    documents = int(counted.documents.sum())
+    return msgspec.structs.replace(tuning, documents=documents, minority=minority(counted))
 
 
 def _tune_weighted(
@@ -88,7 +95,6 @@ def _tune_weighted(
         alphas[best],
         {name: round(float(weight), _DIGITS) + 0 for name, weight in by_field.items()},
         dict(zip(counted.labels, (biases.round(_DIGITS) + 0).tolist(), strict=True)),
-        int(counted.documents.sum()),
     )
 
 

@@ -28,7 +28,7 @@ def test_a_new_model_is_private_and_a_rewrite_keeps_mode_owner_and_link(textbook
     run("learn", "-m", "link.json", "-l", "ham", stdin="agenda")
     assert Path("link.json").is_symlink()
     assert '"agenda"' in Path("model.json").read_text()
-    for path in ("model.json", CACHE):
+    for path in ("model.json", CACHE, ".model.json.lock"):
         assert (mode(path), os.stat(path).st_uid, os.stat(path).st_gid) == (0o640, *owner)
 
 

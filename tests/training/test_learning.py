@@ -51,6 +51,20 @@ def test_retuning_waits_for_doubling_and_enough_documents():
     )
 
 
+def test_years_of_ham_do_not_fix_the_tuning_before_there_is_spam():
+    texts, labels = generated_texts(900, classes=2)
+    ham, spam = (
+        [t for t, its in zip(texts, labels, strict=True) if its == c]
+        for c in ("class00", "class01")
+    )
+    for number, text in enumerate(ham):
+        write(f"mail/ham/{number}", text)
+    for count, retuned in ((2, False), (25, True), (40, False), (50, True)):
+        for number, text in enumerate(spam[:count]):
+            write(f"mail/spam/{number}", text)
+        assert nbcli.learn("model.json", "mail").retuned == retuned
+
+
 @pytest.mark.parametrize(
     "again",
     [
@@ -156,7 +170,7 @@ def test_train_does_not_throw_corrections_away(textbook):
     run("learn", "ham=-", stdin="free lunch")
     corrected = Path("model.json").read_bytes()
     said = run("train", "corpus", code=1).err
-    assert "1 learned correction" in said
+    assert "1 correction" in said
     assert "--force" in said
     run("train", "corpus", "--force")
     assert Path("model.json.bak").read_bytes() == corrected
