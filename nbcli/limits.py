@@ -6,11 +6,18 @@ DOCUMENT_BYTES = 64 * MB  # one mail or file, after decompression
 TEXT_BYTES = 16 * MB  # the readable text of one document, line or row
 HEADER_BYTES = 1 * MB
 MIME_DEPTH = 256  # enforced by fast-mail-parser
+MIME_PARTS = 100_000
+MAIL_LINES = 2_000_000
 HTML_DEPTH = 4096
+HTML_TAGS = 50_000
+HTML_ATTRIBUTES = 2048  # distinct names
+COLUMNS = 10_000
+FOLDER_DEPTH = 100
 
 # A feature's key leaves its low bits free for the number of a document or a class.
 SLOT_BITS = 12
 BATCH_DOCUMENTS = CLASSES = 1 << SLOT_BITS
+BATCH_CELLS = 1 << 22
 
 # Between these, and at 0, no score overflows.
 LEAST_ALPHA, MOST_ALPHA = 1e-100, 1e100

@@ -15,6 +15,7 @@ ColumnKind = Literal["number", "category", "text"]
 
 UNSURE = "unsure"
 SPAM = "spam"
+_LONGEST_KEY = 1000  # characters; normalising a run of accents takes quadratic time
 LABEL_NAMES = {"label", "labels", "class", "category", "target", "classification", "class label"}
 TEXT_FIELDS = ("words", "pairs", "stems", "opening")
 MAIL_FIELDS = ("subject", "header", "layout")
@@ -76,7 +77,7 @@ class Settings(Struct, frozen=True):
 @lru_cache(maxsize=1 << 13)
 def label_key(label: str) -> str:
     """One spelling for "Red ", "RED" and "red.", in any Unicode form, and for "2" and "2.0"."""
-    key = unicodedata.normalize("NFKC", label).strip().casefold()
+    key = unicodedata.normalize("NFKC", label.strip()[:_LONGEST_KEY]).strip().casefold()
     whole, _, fraction = key.replace(",", ".").partition(".")
     if whole.removeprefix("-").isdigit() and fraction in ("0", "00"):
         return whole

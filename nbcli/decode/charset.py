@@ -16,14 +16,16 @@ _SUPERSETS = {
     "euc-kr": "cp949",
     "windows-874": "cp874",
     "iso-8859-8-i": "iso-8859-8",
+    **dict.fromkeys(("idna", "punycode"), "utf-8"),  # codecs of Python's, and slow, but no charsets
 }
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 def decode_text(data: bytes, charset: str | None = None) -> str:
     """Decode with the declared charset (UTF-8 if none), or a detected one if that is unusable."""
     charset = charset or "utf-8"
     try:
-        return data.decode(_SUPERSETS.get(charset.lower(), charset))
+        return data.decode(_SUPERSETS.get(charset.lower().strip("-_.: "), charset))
     except (LookupError, ValueError):
         return data.decode(_detect(data), "replace")
 
@@ -34,6 +36,8 @@ def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
     for block in blocks:
         if decoder is None and (encoding or not block.isascii()):
             encoding = encoding or _detect(block)
+            if encoding in ("utf-16", "utf-32") and not block.startswith(_BYTE_ORDER_MARKS):
+                encoding += "-le"  # as Windows writes it
             decoder = codecs.getincrementaldecoder(encoding)("replace")
         if decoder and block and encoding != "utf-8":
             block = decoder.decode(block).encode(errors="replace")

@@ -5,7 +5,8 @@ from typing import Literal, NamedTuple
 
 from nbcli import limits
 from nbcli.decode.charset import decode_text
-from nbcli.decode.mime import Part, declared_charset, text_parts
+from nbcli.decode.mime import text_parts
+from nbcli.decode.part import Part, declared_charset
 from nbcli.errors import LimitError
 
 Kind = Literal["auto", "mail", "text", "html"]

@@ -1,14 +1,12 @@
 """The visible text of an HTML page."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode, SelectolaxError
 
-from nbcli import limits
-from nbcli.errors import LimitError
+from nbcli.decode.guards import tamed_html
 
 # Tags that part words, where no space does. Any other does not: "fr<b></b>ee" reads "free".
 _BLOCK_TAG = re.compile(
@@ -31,29 +29,27 @@ _SETS_SIZE = re.compile(r"font(?:-size)?\s*:[^;]{0,40}?(?:px|pt|rem|small|medium
 _CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _SIMPLE_SELECTOR = re.compile(r"[\w.#-]+(?:[ >]+[\w.#-]+)?")
 _MOST_SELECTORS = 64  # each one walks the whole tree
-
-_TAG = re.compile(r"<(/?)([a-z][^\s/<>]*)", re.IGNORECASE)
-_NEVER_NESTED = {
-    *("area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "wbr"),
-    *("a", "dd", "dt", "li", "option", "p", "td", "th", "tr"),  # each closes the one before
-}
+_MOST_DESCENDANTS = 2048  # tags; "a b" also walks up from each
 
 
 def visible_text(html: str) -> str:
-    _check_depth(html)
-    page = LexborHTMLParser(_BLOCK_TAG.sub(" <", html))
+    tags = html.count("<")
+    spaced = _BLOCK_TAG.sub(" <", tamed_html(html, tags))
+    page = LexborHTMLParser(spaced, options=LexborDocumentOptions.WO_EVENTS)
     sheets = []
     hidden, shrunk = [], []
     for node in page.css(_SUSPECTS):
         tag, attributes = node.tag, node.attributes
         style = (attributes.get("style") or "").lower()
         if tag == "style":
-            sheets.append(node.text())
+            sheets.append(node.text(deep=False))
         if tag in _UNSEEN_TAGS or "hidden" in attributes or _hides(style):
             hidden.append(node)
         elif _SHRINKS.search(style) or attributes.get("size") == "0":
             shrunk.append(node)
     for selector, style in _concealing_rules("\n".join(sheets)):
+        if " " in selector and tags > _MOST_DESCENDANTS:
+            continue
         with suppress(SelectolaxError):  # a browser drops a rule that it cannot parse
             (hidden if _hides(style) else shrunk).extend(page.css(selector))
     for node in hidden + _unreadable_text(shrunk):
@@ -106,20 +102,3 @@ def _unreadable_text(shrunk: list[LexborNode]) -> list[LexborNode]:
             elif node.is_element_node and not _SETS_SIZE.search(_style(node)):
                 shrunk.append(node)
     return found
-
-
-def _check_depth(html: str) -> None:
-    """The parser's time grows with the square of the nesting."""
-    if len(html) < 8 * limits.HTML_DEPTH:  # too short for that to matter
-        return
-    unclosed: Counter[str] = Counter()
-    depth = 0
-    for closes, written in _TAG.findall(html):
-        name = written.lower()
-        if name in _NEVER_NESTED or (closes and not unclosed[name]):
-            continue
-        step = -1 if closes else 1
-        unclosed[name] += step
-        depth += step
-        if depth > limits.HTML_DEPTH:
-            raise LimitError(f"its HTML is nested over {limits.HTML_DEPTH:,} deep; leave it out")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from typing import Literal
 
 import numpy as np
 
@@ -166,7 +167,8 @@ def _in_context(text: str) -> str:
     positions = np.arange(len(points))
     last_base = np.maximum.accumulate(np.where(traits & _MARK, 0, positions))
     kept = points[positions - last_base <= _MOST_MARKS].astype("<u4")
-    text = unicodedata.normalize("NFKC", kept.tobytes().decode("utf-32-le", "surrogatepass"))
+    form: Literal["NFKC", "NFC"] = "NFKC" if len(text) < 1 << 18 else "NFC"  # NFKC can swell it
+    text = unicodedata.normalize(form, kept.tobytes().decode("utf-32-le", "surrogatepass"))
     return _LETTERS.sub(_unmasked, text) if (traits & _LOOK_ALIKE).any() else text
 
 

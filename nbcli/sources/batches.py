@@ -50,6 +50,8 @@ def _decode_files(chunk: Files) -> Batch:
             read.append((source, label, filed, *read_document(content, kind, chunk.encoding)))
         except LimitError as error:
             skipped.append(Skip(source, str(error)))
+        except Exception as error:  # whatever a parser makes of one message, a mailbox goes on
+            skipped.append(Skip(source, f"it cannot be decoded ({error!r}); leave it out"))
     if not read:
         return Batch((), (), skipped)
     sources, labels, filings, texts, subjects, heads = zip(*read, strict=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -22,12 +23,16 @@ _MOST_REMARKS = 3
 _MOST_CODES = 5  # so few whole numbers are flags or grades, which no bell curve fits
 
 
-def find_column(header: Sequence[str], name: str) -> int | None:
-    keys = [column_key(written) for written in header]
-    return keys.index(column_key(name)) if column_key(name) in keys else None
+def find_column(header: tuple[str, ...], name: str) -> int | None:
+    return _places(header).get(column_key(name))
 
 
-def require_column(header: Sequence[str], name: str, option: str) -> int:
+@lru_cache(maxsize=4)
+def _places(header: tuple[str, ...]) -> dict[str, int]:
+    return {column_key(name): place for place, name in enumerate(header)}
+
+
+def require_column(header: tuple[str, ...], name: str, option: str) -> int:
     if (index := find_column(header, name)) is None:
         raise InputError(f"no column {name!r} for {option}; the columns are {listed(header)}")
     return index

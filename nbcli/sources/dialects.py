@@ -35,18 +35,19 @@ def find_dialect(sample: str, form: str, wanted: set[str]) -> Layout:
 def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[str, ...], int]:
     """The column names, and how many lines end with them. Unnamed columns are numbered."""
     rows, lines, _ = split_rows("", sample, 1, layout)
-    rows, lines = rows[:_ROWS_JUDGED], [*lines, sample.count("\n") + 2]
+    rows = rows[:_ROWS_JUDGED]
+    ends = [line + "".join(row).count("\n") for row, line in zip(rows, lines, strict=False)]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return (), 0
     if _has_row_names(rows):
-        return ("", *rows[0]), lines[1] - 1
+        return ("", *rows[0]), ends[0]
     usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1])[0]
     known = LABEL_NAMES | TEXT_NAMES | wanted
     for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         names = {column_key(cell) for cell in row if not cell.strip().isdigit()}
         if names & known and len(row) >= usual and not _is_data(row, rows[number + 1 :]):
-            return tuple(row), lines[number + 1] - 1
+            return tuple(row), ends[number]
     # A title fills a cell or two, so the first row that is mostly full starts the table.
     first = next(n for n, row in enumerate(rows) if filled[n] > usual / 2 and len(row) >= usual)
     if _is_data(rows[first], rows[first + 1 :]) or _has_a_sentence(rows[first], rows[first + 1 :]):
@@ -56,7 +57,7 @@ def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[st
             f"cannot tell whether its first row, {rows[first][0][:40]!r}, is a header; "
             "if so name it with --text-column, and if not use --read-as lines"
         )
-    return tuple(rows[first]), lines[first + 1] - 1
+    return tuple(rows[first]), ends[first]
 
 
 def _has_row_names(rows: list[list[str]]) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from nbcli import limits
 from nbcli.errors import InputError
 from nbcli.sources.chunks import Skip
 
@@ -80,6 +81,9 @@ def _walk(folder: str, label: str | None, ancestors: tuple[str, ...]) -> Iterato
     real = os.path.realpath(folder)
     if real in ancestors:
         yield Skip(folder, "a link to a folder that holds it", "stray")
+        return
+    if len(ancestors) > limits.FOLDER_DEPTH:
+        yield Skip(folder, f"over {limits.FOLDER_DEPTH} folders deep; name it by itself", "failed")
         return
     try:
         entries = _list(folder)

@@ -14,6 +14,7 @@ from nbcli.errors import InputError
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})
 LARGEST = 1e150  # its square must still be a float
 
+_LONGEST_NUMBER = 400
 _DECORATION = str.maketrans("−", "-", "$€£¥% '’")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\d\s.,][^\d\s]{0,9})")
@@ -73,7 +74,8 @@ def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
 
 
 def _bare(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).strip().translate(_DECORATION)
+    plain = unicodedata.normalize("NFKC", cell) if len(cell) < _LONGEST_NUMBER else "too long"
+    return plain.strip().translate(_DECORATION)
 
 
 def _with_points(cells: Sequence[str], decimal: str) -> Sequence[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import cast
 
+from nbcli import limits
 from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
 from nbcli.errors import InputError
@@ -56,15 +57,15 @@ def read_records(
     source: str, blocks: Iterator[bytes], form: str, reading: Reading, needs: Needs
 ) -> Iterator[Records | None]:
     """The lines or rows in blocks of UTF-8."""
-    layout, boundary, first_line = None, None, 1
+    layout, boundary, first_line, most = None, None, 1, needs.batch_documents
     if form != "lines":
         from nbcli.sources.rows import row_boundary
         from nbcli.sources.tables import open_table
 
         layout, blocks, first_line = open_table(blocks, form, reading, needs)
-        boundary = row_boundary(layout)
+        boundary, most = row_boundary(layout), min(most, limits.BATCH_CELLS // len(layout.header))
     starts_file = True
-    for text, line in streams.whole_records(blocks, needs.batch_documents, boundary, first_line):
+    for text, line in streams.whole_records(blocks, most, boundary, first_line):
         if text == streams.PAUSE:
             yield None
         else:

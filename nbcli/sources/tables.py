@@ -47,8 +47,13 @@ def open_table(
             else "a header and rows"
         )
         raise InputError(f"no table found; it needs {example}")
+    if len(layout.header) > limits.COLUMNS:
+        raise InputError(f"it has over {limits.COLUMNS:,} columns; keep the ones that matter")
     body = b"".join(start.split(b"\n", skipped_lines)[skipped_lines:])
-    rows = read_rows("", _whole_lines(body, size), 1, layout)[0]
+    judged = _whole_lines(body, size)
+    if judged.count("\n") > (most := limits.BATCH_CELLS // len(layout.header)):
+        judged = "\n".join(judged.split("\n")[:most])  # short rows are padded to the header's width
+    rows = read_rows("", judged, 1, layout)[0]
     rows = rows[:: len(rows) // _SAMPLE_ROWS or 1]
     cells = list(zip(*rows, strict=True)) or [()] * len(layout.header)
     layout = _with_columns(layout, cells, reading, needs)
@@ -61,7 +66,11 @@ def _read_start(blocks: Iterator[bytes], form: str, size: int) -> tuple[bytes, I
     for block in blocks:
         start += block
         paused = block == PAUSE and start.count(b"\n") >= (1 if form == "jsonl" else 2)
-        if paused or (len(start) >= size and b"\n" in start) or len(start) > 2 * limits.TEXT_BYTES:
+        if len(start) > limits.TEXT_BYTES and b"\n" not in start:
+            raise InputError(
+                f"its first line is over {limits.TEXT_BYTES // limits.MB} MB; shorten it"
+            )
+        if paused or (len(start) >= size and b"\n" in start):
             end = start.rfind(b"\n") + 1
             return start[:end], chain(filter(None, [start[end:]]), [PAUSE] * paused, blocks)
     return start, blocks
@@ -100,7 +109,7 @@ def _with_columns(
 
 
 def _label_column(
-    header: Sequence[str],
+    header: tuple[str, ...],
     kinds: list[str],
     cells: Sequence[Sequence[str]],
     reading: Reading,

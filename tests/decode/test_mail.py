@@ -99,7 +99,7 @@ def nested(depth):
     ("make", "reason"),
     [
         (lambda: nested(2000), "nested over 256"),
-        (lambda: mail("<div>" * 100_000, typed("text/html")), "nested over 4,096"),
+        (lambda: mail("<div>" * 10_000, typed("text/html")), "nested over 4,096"),
         (lambda: mail(headers="X-Filler: filler\n" * 70_000), "headers are over 1 MB"),
         (lambda: b"word " * (limits.TEXT_BYTES // 4), "over 16 MB of text"),
         (lambda: b"x" * (limits.DOCUMENT_BYTES + 1), "over 64 MB"),

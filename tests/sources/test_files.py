@@ -118,6 +118,12 @@ def test_a_named_encoding():
     assert read("greek", encoding="iso-8859-7")[0][2] == "καλημέρα"
 
 
+def test_utf16_without_a_byte_order_mark():
+    write("wide", "free money".encode("utf-16-le"))
+    assert "--encoding" in batches("wide")[0].skipped[0].reason
+    assert read("wide", encoding="utf-16")[0][2] == "free money"
+
+
 def test_lines_in_lines_out():
     write("lines", "__label__a one\n\n__label__b two\nthree")
     assert read("lines", read_as="lines") == [
@@ -171,7 +177,7 @@ def test_unsupported_files_are_named(textbook, name, start, remedy):
 
 
 def test_one_bad_message_does_not_stop_a_mailbox(trained):
-    write("a.mbox", mbox(mail(), mail("<b>" * 50_000, "Content-Type: text/html\n"), mail()))
+    write("a.mbox", mbox(mail(), mail("<div>" * 5000, "Content-Type: text/html\n"), mail()))
     assert [one["source"] for one in objects("classify", "a.mbox", code=1)] == [
         "a.mbox:1",
         "a.mbox:3",
