@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from nbcli.api.options import Input, Options, Path, Sources
-from nbcli.errors import OptionError
+from nbcli.errors import ModelError, OptionError
 from nbcli.model import Model
 from nbcli.settings import FeatureMode, Variant
 from nbcli.sources.objects import Document
@@ -56,17 +56,15 @@ def learn(
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
     given = Input(options, sources, documents)
 
-    def change(old: Model | None) -> Change:
-        with _lessons(given, old or Recipe(), growing=True) as lessons:
-            settings = lessons.settings
-            start = old or Model.estimate(settings, Statistics.empty(), untuned(settings))
-            result = learning.learn(start, lessons, given.jobs)
-            read = result.added + result.moved + result.unchanged + len(result.conflicts)
-            if not read and (old is None or NO_LABEL in lessons.skipped.by_reason):
-                raise nothing_to_learn(lessons.skipped)
-        return result
-
-    return _update(model, change)
+    with _opened(model) as (old, keep), _lessons(given, old or Recipe(), growing=True) as lessons:
+        start = old or Model.estimate(
+            lessons.settings, Statistics.empty(), untuned(lessons.settings)
+        )
+        change = learning.learn(start, lessons, given.jobs)
+        read = change.added + change.moved + change.unchanged + len(change.conflicts)
+        if not read and (old is None or NO_LABEL in lessons.skipped.by_reason):
+            raise nothing_to_learn(lessons.skipped)
+        return keep(change)
 
 
 def forget(
@@ -79,14 +77,11 @@ def forget(
     """Take learned documents out again. Given a path, the file is updated."""
     given = Input(options, sources, documents)
 
-    def change(old: Model | None) -> Change:
-        assert old  # it was loaded below
+    with _opened(model) as (old, keep):
+        if old is None:
+            raise ModelError(f"no model at {model}; name one with -m")
         with _lessons(given, old, any_label="?") as lessons:
-            return learning.forget(old, lessons)
-
-    if not isinstance(model, Model):
-        load(model, mapped=True)
-    return _update(model, change)
+            return keep(learning.forget(old, lessons))
 
 
 def merge(models: Iterable[Model | Path]) -> Model:
@@ -145,16 +140,22 @@ def _lessons(
         given.listener.note(note)
 
 
-def _update(model: Model | Path, change: Callable[[Model | None], Change]) -> Change:
+@contextmanager
+def _opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Change], Change]]]:
+    """The model to change, if there is one yet, and what keeps the change. A file is locked."""
     if isinstance(model, Model):
         fitting.require_updatable(model, "this model")
-        return change(model)
+        yield model, lambda change: change
+        return
     path = os.path.expanduser(model)
+
+    def keep(change: Change) -> Change:
+        if change.modified:
+            saving.write(change.model, path)
+        return change
+
     with saving.locked(path):
         old = load(path) if saving.holds_anything(path) else None
         if old:
             fitting.require_updatable(old, path)
-        result = change(old)
-        if result.modified:
-            saving.write(result.model, path)
-    return result
+        yield old, keep

@@ -110,7 +110,7 @@ def _decode_head(head: bytes, charset: str | None) -> str:
         lines = head.decode()
     except UnicodeDecodeError:
         lines = decode_text(head, charset)
-    return _ENCODED_WORDS.sub(_decode_words, lines) if "=?" in lines else lines
+    return _ENCODED_WORDS.sub(_decode_words, lines) if "?" in lines else lines
 
 
 def _decode_words(words: re.Match[str]) -> str:

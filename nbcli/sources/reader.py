@@ -97,6 +97,11 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
     if reason := why_unreadable(start):
         yield Skip(file.name, reason, "stray" if file.in_folder else "refused")
         return
+    if streams.has_mac_line_ends(start):
+        start, blocks = (
+            start.replace(b"\r", b"\n"),
+            (block.replace(b"\r", b"\n") for block in blocks),
+        )
     if start:
         blocks = chain([start], blocks)
     form = reading.read_as or ("mail" if file.in_maildir else guess_format(suffix, start))
@@ -105,7 +110,7 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
     if form in ("lines", "csv", "tsv", "jsonl"):
         if start:
-            text = streams.with_newlines(as_utf8(blocks, encoding))
+            text = as_utf8(blocks, encoding)
             yield from read_records(
                 file.name, text, form, reading._replace(label=file.label), needs
             )

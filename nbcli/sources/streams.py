@@ -19,7 +19,6 @@ BLOCK_BYTES = 1 << 19
 PAUSE = b""  # a live pipe has nothing more for now
 _PATIENCE = 0.005  # seconds; a fast writer refills a pipe well within this
 
-_LINE_END = re.compile(rb"\n|\r(?=[^\r\n])|\r(?=\r[^\n])")
 _COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<lzma>\xfd7zXZ\0)")
 
 
@@ -115,10 +114,8 @@ def whole_records(
         yield pending, first_line
 
 
-def with_newlines(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Turn the lone carriage returns of old Macintosh files into newlines."""
-    old_style = None
-    for block in blocks:
-        if old_style is None and (first := _LINE_END.search(block)):
-            old_style = first[0] == b"\r" and block.count(b"\r") > block.count(b"\n")
-        yield block.replace(b"\r", b"\n") if old_style else block
+def has_mac_line_ends(start: bytes) -> bool:
+    """Whether lines end in a lone carriage return, as Excel for the Macintosh once saved them."""
+    end = start.find(b"\n")
+    first = (start if end < 0 else start[:end]).rstrip(b"\r")
+    return b"\r" in first and start.count(b"\r") > start.count(b"\n")

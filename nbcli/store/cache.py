@@ -21,7 +21,7 @@ from nbcli.version import __version__
 
 _FOOTER = struct.Struct("=104sQQ")  # stamp, where the outline starts, checksum
 _WORD = 8
-_ALWAYS_SUMMED = 8 << 20  # bytes; a larger sum would show in the time of one message
+_ALWAYS_SUMMED = 32 << 20  # bytes; a larger sum would show in the time of one message
 
 
 def read(path: str, origin: os.stat_result, *, mapped: bool) -> Model | None:

@@ -196,6 +196,7 @@ def test_odd_labels_and_file_names_stay_text(odd_model):
         ("explain", "-t", "wordxx"),
         ("evaluate", "corpus"),
         ("classify", "-t", "word"),
+        ("classify", "corpus"),
     ],
 )
 def test_reports_keep_text_as_text_and_fit(odd_model, command, columns):

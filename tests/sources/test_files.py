@@ -67,6 +67,7 @@ def test_one_mail_in_every_container():
         "Maildir/cur/1": message,
         "a.mbox": mbox(message),
         "quoted.mbox": mbox(quoted).replace(b"\n", b"\r\n"),
+        "eudora.mbox": mbox(quoted).replace(b"\n", b"\r"),
         "Inbox.mbox/mbox": mbox(quoted),
         "a.emlx": b"%d  \n%s<?xml version='1.0'?><plist/>" % (len(message), message),
         "a.eml.gz": gzip.compress(message),

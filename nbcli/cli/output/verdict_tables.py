@@ -10,7 +10,7 @@ from nbcli.cli.output import drawing
 from nbcli.prediction import Prediction, Verdicts
 from nbcli.settings import UNSURE
 
-_WIDEST_LABEL = 20
+_WIDEST_LABEL = 28
 _BAR = 8
 _NUMBERS = 20  # a log score and a posterior
 _LEAST_SOURCE = 20
@@ -49,9 +49,13 @@ def draw_many(verdicts: Verdicts) -> tuple[bytes, bytes]:
     if len(verdicts.classes) * _NUMBERS <= max(room, 2 * _NUMBERS):
         header, scores = _every_class(verdicts)
     else:
-        header, scores = _best_two(verdicts, names, width)
+        header, scores = _leaders(verdicts, names, room >= 2 * _NUMBERS + width)
     shares = np.nan_to_num(verdicts.confidence).tolist()
-    sources = all_printable(verdicts.batch.sources)
+    left = max(room + _LEAST_SOURCE - cell_len(header) - 1, _LEAST_SOURCE)
+    sources = [
+        source if len(source) <= left else "…" + source[1 - left :]
+        for source in all_printable(verdicts.batch.sources)
+    ]
     rows = [
         f"{tint[choice](f'{names[choice]} {drawing.bar(share, _BAR):{_BAR}}')}{numbers}  {source}\n"
         for choice, share, numbers, source in zip(
@@ -72,17 +76,19 @@ def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
     return header, ["".join(map(_numbers, logs, shares)) for logs, shares in pairs]
 
 
-def _best_two(verdicts: Verdicts, names: list[str], width: int) -> tuple[str, list[str]]:
+def _leaders(verdicts: Verdicts, names: list[str], with_next: bool) -> tuple[str, list[str]]:
+    """The best class's numbers and, if there is room, the next one's."""
     order = (-verdicts.log_scores).argsort(axis=1, kind="stable")[:, :2]
     logs, shares = (
-        np.take_along_axis(own, order, 1).tolist()
+        np.take_along_axis(own, order, 1).T.tolist()
         for own in (verdicts.log_scores, verdicts.posteriors)
     )
-    titles = f"{'log score':>11}{'P':>9}"
-    return f"{titles}  {'next':{width}}{titles}", [
-        f"{_numbers(log[0], share[0])}  {names[second]}{_numbers(log[1], share[1])}"
-        for log, share, second in zip(logs, shares, order[:, 1].tolist(), strict=True)
-    ]
+    titles, best = f"{'log score':>11}{'P':>9}", list(map(_numbers, logs[0], shares[0]))
+    if not with_next:
+        return titles, best
+    seconds = [names[number] for number in order[:, 1].tolist()]
+    rows = map("{}  {}{}".format, best, seconds, map(_numbers, logs[1], shares[1]))
+    return f"{titles}  {'next':{cell_len(names[0])}}{titles}", list(rows)
 
 
 def _numbers(log_score: float, posterior: float) -> str:
