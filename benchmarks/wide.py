@@ -1,6 +1,7 @@
 """Every interface on inputs that nothing was tuned to, in search of a path that is out of line."""
 
 import base64
+import json
 import random
 import statistics
 import subprocess
@@ -122,10 +123,14 @@ def variants(corpora, runs):
 
 def commands(corpora, runs):
     mail, message = corpora / "spamassassin", splits.mails(corpora)[0]
-    table = inputs.text_table("text.csv", corpora, "sms", MILLION)
+    sms = inputs.lines("sms-labelled", corpora, "sms", MILLION, True)
     Path("some").write_text("free entry to win a prize\n" * 10_000)
     run(NBCLI, "train", mail, "--force")
-    run(NBCLI, "train", table, "-m", "large.json")
+    run(NBCLI, "train", sms, cyrillic_lines("cyrillic", sms), "-m", "large.json")
+    features = json.loads(run(NBCLI, "inspect", "-m", "large.json", "--format", "json"))[
+        "vocabulary"
+    ]
+    large = f"a model of {features / MILLION:.1f} million features"
     api = f"{sys.executable} -c 'import nbcli; model = nbcli.load(\"model.json\"); {{}}'"
     heading("With a model of 6,046 mails", "time")
     for name, command, before in (
@@ -165,13 +170,18 @@ def commands(corpora, runs):
             f"{NBCLI} merge model.json model.json -m new.json --force",
             "rm -f new.json",
         ),
-        ("2 million features: one message", f"{NBCLI} classify {message} -m large.json", ""),
+        (f"{large}: one message", f"{NBCLI} classify {message} -m large.json", ""),
         (
-            "2 million features: without a cache",
+            "the same without a cache",
             f"{NBCLI} classify {message} -m large.json",
             "rm .large.json.cache",
         ),
-        ("2 million features: inspect", f"{NBCLI} inspect -m large.json", ""),
+        (
+            "the same, a million lines",
+            f"{NBCLI} classify {sms} --read-as lines -m large.json --format label",
+            "",
+        ),
+        ("the same, inspect", f"{NBCLI} inspect -m large.json", ""),
     ):
         row(name, timed(command, runs, before))
     row("a line's round trip in a live pipe", f"{round_trip() * 1000:.2g} ms")

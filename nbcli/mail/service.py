@@ -14,7 +14,7 @@ from nbcli.mail.spamd import Refusal, Request, Score
 from nbcli.mail.stamp import split, stamp
 from nbcli.model import Model
 from nbcli.settings import SPAM, label_key
-from nbcli.store.cache import identity
+from nbcli.store.cache import await_writer, identity
 from nbcli.store.loading import load
 
 
@@ -36,6 +36,7 @@ class Service:
         with self._reloading:
             if (current := self._identity()) == self._seen:
                 return
+            await_writer(self._path)
             try:
                 self._model = self._load()
             except NbcliError as error:

@@ -8,6 +8,7 @@ been written to since. Otherwise it is ignored, and made again.
 import mmap
 import os
 import struct
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ from nbcli.version import __version__
 
 _FOOTER = struct.Struct("=104sQQ")  # stamp, where the outline starts, checksum
 _WORD = 8
+_WRITER_SECONDS = 0.5
 _ALWAYS_SUMMED = 32 << 20  # bytes; a larger sum would show in the time of one message
 
 
@@ -34,7 +36,11 @@ def read(path: str, origin: os.stat_result, *, mapped: bool) -> Model | None:
                 os.geteuid(),
             ):
                 return None
-            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
+            if mapped:
+                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            else:  # unlike the heap, these pages go back to the system with the model
+                data = mmap.mmap(-1, own.st_size, mmap.MAP_PRIVATE)
+                file.readinto(data)
         end = len(data) - _FOOTER.size
         stamp, outline, checksum = _FOOTER.unpack_from(data, end)
         if stamp != _stamp(origin):
@@ -77,6 +83,16 @@ def write(model: Model, path: str, origin: os.stat_result) -> None:
         file.write(_FOOTER.pack(_stamp(origin), start, sum(sums) % (1 << 64)))
         file.flush()
         os.utime(file.fileno(), ns=(origin.st_atime_ns, origin.st_mtime_ns))
+
+
+def await_writer(path: str) -> None:
+    """A writer makes the cache just after the model. Waiting for it beats parsing the JSON."""
+    deadline = time.monotonic() + _WRITER_SECONDS
+    with suppress(OSError):
+        while os.stat(beside(path, "cache")).st_mtime_ns != os.stat(path).st_mtime_ns:
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.005)
 
 
 def identity(status: os.stat_result) -> tuple[int, ...]:

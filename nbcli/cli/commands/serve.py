@@ -1,3 +1,4 @@
+import gc
 import os
 
 import click
@@ -38,4 +39,6 @@ def command(
     address = os.path.expanduser(socket) if socket else port or 0
     # A model that could not be taken up is an error, which --quiet does not hide.
     service = Service(path, min_confidence, allow_learn, Reporter(quiet=False))
+    gc.freeze()
+    gc.set_threshold(1000)  # unlike a batch, each connection leaves cycles behind
     serve(service, address, Reporter(quiet))
