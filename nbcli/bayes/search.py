@@ -17,7 +17,7 @@ class SortedKeys(NamedTuple):
 
     @classmethod
     def of(cls, keys: Array) -> "SortedKeys":
-        bits = min(len(keys).bit_length() + 1, 22)
+        bits = min(len(keys).bit_length() + 1, 21)  # more would be faster, but swell the cache
         prefixes = (keys >> np.uint64(64 - bits)).view(np.intp)
         return cls(keys, offsets(np.bincount(prefixes, minlength=1 << bits))[:-1].astype(np.int32))
 

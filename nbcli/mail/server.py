@@ -7,6 +7,7 @@ import signal
 import socket
 import stat
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from nbcli import limits
@@ -17,6 +18,7 @@ from nbcli.mail.spamd import PONG, Refusal, Request, check_size
 
 _MOST_HEADERS = 64
 _ANSWERED_AT_ONCE = 1 << 17  # bytes; a larger message goes to a thread, so that none waits for it
+_THREADS = 2  # each keeps the memory of the largest message that it has read
 _GRACE_SECONDS = 3  # for requests that are under way at SIGTERM
 
 
@@ -35,7 +37,9 @@ class _Server:
 
     async def run(self, listening: socket.socket) -> None:
         stop = asyncio.Event()
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
+        loop = asyncio.get_running_loop()
+        loop.add_signal_handler(signal.SIGTERM, stop.set)
+        loop.set_default_executor(ThreadPoolExecutor(_THREADS))
         server = await asyncio.start_server(
             self._converse, sock=listening, backlog=limits.CONNECTIONS
         )
