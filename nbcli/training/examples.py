@@ -189,7 +189,8 @@ def _prepare(
     )
     if isinstance(chunk, Records):
         examples = examples._replace(file=chunk.source, starts_file=chunk.starts_file)
-    empty = _empty(batch, examples)
+    # A row of numbers or categories counts towards its prior even if every cell is missing.
+    empty = _empty(batch, examples) if settings.text else np.zeros(features.size, bool)
     skips = list(batch.skipped)
     usable = np.ones(features.size, bool)
     for reason, fails in (

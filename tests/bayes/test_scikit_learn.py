@@ -104,7 +104,9 @@ def test_metrics(classes):
     assert ours.auc == (
         approx(metrics.roc_auc_score(labels, shares[:, 1])) if classes == 2 else None
     )
-    theirs = np.transpose(metrics.precision_recall_fscore_support(labels, said))[:, [3, 0, 1, 2]]
+    theirs = np.transpose(metrics.precision_recall_fscore_support(labels, said, average=None))[
+        :, [3, 0, 1, 2]
+    ]
     assert np.array(list(ours.classes.values())) == approx(theirs)
     matrix = [[row.get(label, 0) for label in ours.classes] for row in ours.confusion.values()]
     assert matrix == metrics.confusion_matrix(labels, said).tolist()

@@ -225,6 +225,11 @@ def test_rows_without_a_label_or_a_text():
     ]
 
 
+def test_a_row_of_missing_values_counts_towards_the_prior():
+    write("a.csv", "class,first,second\na,y,n\na,y,y\nb,n,n\nb,?,?\n")
+    assert nbcli.train("a.csv").documents == {"a": 2, "b": 2}
+
+
 def test_columns_are_matched_by_name(clean):
     write(
         "a.csv",

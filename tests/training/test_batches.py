@@ -24,6 +24,7 @@ def small_batches(monkeypatch):
     return apply
 
 
+@pytest.mark.filterwarnings("ignore:.*use of fork")  # the test runner has threads of its own
 @pytest.mark.parametrize("options", OPTIONS)
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_jobs_and_batch_size(options, jobs, small_batches, monkeypatch):
