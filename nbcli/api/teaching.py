@@ -55,11 +55,9 @@ def learn(
 ) -> Change:
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
     given = Input(options, sources, documents)
-
     with _opened(model) as (old, keep), _lessons(given, old or Recipe(), growing=True) as lessons:
-        start = old or Model.estimate(
-            lessons.settings, Statistics.empty(), untuned(lessons.settings)
-        )
+        settings = lessons.settings
+        start = old or Model.estimate(settings, Statistics.empty(), untuned(settings))
         change = learning.learn(start, lessons, given.jobs)
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not read and (old is None or NO_LABEL in lessons.skipped.by_reason):
@@ -76,7 +74,6 @@ def forget(
 ) -> Change:
     """Take learned documents out again. Given a path, the file is updated."""
     given = Input(options, sources, documents)
-
     with _opened(model) as (old, keep):
         if old is None:
             raise ModelError(f"no model at {model}; name one with -m")

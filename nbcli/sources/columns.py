@@ -78,9 +78,9 @@ def _numeric_kind(values: Sequence[str]) -> str | None:
         return None
     if (numbers % 1 != 0).any():
         return "number"
-    steps = set(np.diff(numbers).tolist())
+    steps = np.diff(numbers)
     counts_rows = len(numbers) >= (10 if numbers[0] in (0, 1) else 100)
-    if counts_rows and len(steps) == 1 and min(steps) > 0:
+    if counts_rows and (steps > 0).all() and (steps == 1).mean() > 0.9:
         return "identifier"
     return "code" if distinct <= _MOST_CODES and len(numbers) >= 4 * distinct else "number"
 

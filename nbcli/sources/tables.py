@@ -17,7 +17,7 @@ from nbcli.sources.streams import PAUSE
 
 _HEADER_BYTES = 1 << 19
 _TRAINING_BYTES = 4 << 20  # a table may be sorted, so its first rows alone can mislead
-_SAMPLE_ROWS = 1000
+_RUNS, _RUN_ROWS = 20, 50
 
 
 def open_table(
@@ -41,21 +41,12 @@ def open_table(
         header, skipped_lines = find_header(sample, layout, wanted)
         layout = layout._replace(header=header)
     if not layout.header:
-        example = (
-            "one JSON object on each line, as from jq -c"
-            if form == "jsonl"
-            else "a header and rows"
-        )
-        raise InputError(f"no table found; it needs {example}")
+        rows = "one JSON object on each line, as from jq -c"
+        raise InputError(f"no table found; it needs {rows if form == 'jsonl' else 'a header'}")
     if len(layout.header) > limits.COLUMNS:
         raise InputError(f"it has over {limits.COLUMNS:,} columns; keep the ones that matter")
     body = b"".join(start.split(b"\n", skipped_lines)[skipped_lines:])
-    judged = _whole_lines(body, size)
-    if judged.count("\n") > (most := limits.BATCH_CELLS // len(layout.header)):
-        judged = "\n".join(judged.split("\n")[:most])  # short rows are padded to the header's width
-    rows = read_rows("", judged, 1, layout)[0]
-    rows = rows[:: len(rows) // _SAMPLE_ROWS or 1]
-    cells = list(zip(*rows, strict=True)) or [()] * len(layout.header)
+    cells = _sample_columns(_whole_lines(body, size), layout)
     layout = _with_columns(layout, cells, reading, needs)
     return layout, chain([body] if body else [], rest), skipped_lines + 1
 
@@ -74,6 +65,16 @@ def _read_start(blocks: Iterator[bytes], form: str, size: int) -> tuple[bytes, I
             end = start.rfind(b"\n") + 1
             return start[:end], chain(filter(None, [start[end:]]), [PAUSE] * paused, blocks)
     return start, blocks
+
+
+def _sample_columns(text: str, layout: Layout) -> Sequence[Sequence[str]]:
+    """Runs of rows from all over the text. Single rows at a stride could fall in with a cycle."""
+    if text.count("\n") > (most := limits.BATCH_CELLS // len(layout.header)):
+        text = "\n".join(text.split("\n")[:most])  # short rows are padded to the header's width
+    rows = read_rows("", text, 1, layout)[0]
+    stride = max(len(rows) // _RUNS, _RUN_ROWS)
+    rows = [row for first in range(0, len(rows), stride) for row in rows[first : first + _RUN_ROWS]]
+    return list(zip(*rows, strict=True)) or [()] * len(layout.header)
 
 
 def _whole_lines(text: bytes, size: int) -> str:

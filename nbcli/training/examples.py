@@ -112,7 +112,7 @@ class Skipped:
 class Lessons:
     """The examples in some chunks. They can be gone through once.
 
-    `any_label` is given to documents that have none, which are otherwise skipped.
+    `any_label` is given to whole documents that have none, which are otherwise skipped.
     """
 
     def __init__(
@@ -177,7 +177,7 @@ def _prepare(
 ) -> tuple[Result, list[Skip]]:
     batch = decode_chunk(chunk)
     features = extract(batch, settings, named=named)
-    names, labels = _number_labels(batch, any_label)
+    names, labels = _number_labels(batch, any_label if isinstance(chunk, Files) else None)
     examples = Examples(
         features,
         names,

@@ -110,6 +110,7 @@ def test_whole_numbers_are_one_label_with_or_without_a_decimal():
         ([0] * 1500 + [n / 7 for n in range(1500)], "number"),
         ([""] * 1500 + [n / 7 for n in range(1500)], "number"),
         (range(20, 50), "number"),
+        ([n % 20 for n in range(20_000)], "number"),
         (range(1, 3001), "identifier"),
         ([2, 3, 4, "5more"] * 10, "category"),
         ([f"{n}-Mar-24" for n in range(1, 30)], "date"),

@@ -144,11 +144,13 @@ def test_train_counts_every_copy_and_forget_takes_them_all(textbook):
 
 
 def test_rows_are_separate_observations_but_a_file_is_added_once(textbook):
-    write("a.csv", "label,text\nspam,free\nspam,free\nnews,election\n")
+    write("a.csv", "label,text\nspam,free\nspam,free\nnews,election\n,no label\n")
     assert "3 added" in run("learn", "a.csv", "a.csv").err
     assert "0 added, 0 moved, 3 unchanged" in run("learn", "a.csv").err
     assert documents() == {"ham": 2, "news": 1, "spam": 4}
-    assert "forget it with those labels first" in run("learn", "ham=a.csv", code=1).err
+    write("b.csv", "text\nfree\nfree\nelection\n")
+    assert "forget it with those labels first" in run("learn", "ham=b.csv", code=1).err
+    assert "3 forgotten" in run("forget", "a.csv").err
 
 
 def test_a_failure_saves_nothing(textbook):

@@ -63,9 +63,8 @@ def draw_many(verdicts: Verdicts) -> tuple[bytes, bytes]:
         )
     ]
     header = f"{'label':{width}} {'':{_BAR}}{header}  source"
-    return f"{click.style(header, dim=True) if coloured else header}\n".encode(), "".join(
-        rows
-    ).encode()
+    header = click.style(header, dim=True) if coloured else header
+    return f"{header}\n".encode(), "".join(rows).encode()
 
 
 def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
@@ -96,8 +95,6 @@ def _numbers(log_score: float, posterior: float) -> str:
 
 
 def _fitted(name: str, width: int) -> str:
-    return (
-        set_cell_size(name, width)
-        if cell_len(name) <= width
-        else set_cell_size(name, width - 1) + "…"
-    )
+    if cell_len(name) > width:
+        return set_cell_size(name, width - 1) + "…"
+    return set_cell_size(name, width)
