@@ -32,6 +32,7 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = (
+    "api.options",
     "store.loading",
     "api.classifying",
     "api.explaining",
@@ -43,7 +44,7 @@ _HOMES = (
 
 def __getattr__(name: str) -> object:
     """Names load on first use, so that the command line can set numpy up before it loads."""
-    for home in ("api.options", *_HOMES) if name in __all__ else ():
+    for home in _HOMES if name in __all__ else ():
         if found := getattr(import_module(f"nbcli.{home}"), name, None):
             globals()[name] = found
             return found

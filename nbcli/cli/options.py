@@ -134,6 +134,10 @@ def reporting(formats: Sequence[str] = FORMATS) -> Decorator:
     )
 
 
+force: Decorator = click.option(
+    "--force", is_flag=True, help="Replace another file or lose corrections; keeps a backup."
+)
+
 texts: Decorator = click.option(
     "-t",
     "--text",

@@ -40,7 +40,7 @@ def visible_text(html: str) -> str:
     hidden, shrunk = [], []
     for node in page.css(_SUSPECTS):
         tag, attributes = node.tag, node.attributes
-        style = (attributes.get("style") or "").lower()
+        style = _style(attributes)
         if tag == "style":
             sheets.append(node.text(deep=False))
         if tag in _UNSEEN_TAGS or "hidden" in attributes or _hides(style):
@@ -58,8 +58,8 @@ def visible_text(html: str) -> str:
     return page.body.text().replace("\xa0", " ") if page.body else ""
 
 
-def _style(node: LexborNode) -> str:
-    return (node.attributes.get("style") or "").lower()
+def _style(attributes: dict[str, str | None]) -> str:
+    return (attributes.get("style") or "").lower()
 
 
 def _hides(style: str) -> bool:
@@ -99,6 +99,6 @@ def _unreadable_text(shrunk: list[LexborNode]) -> list[LexborNode]:
         for node in parent.iter(include_text=True):
             if node.is_text_node and node.text().strip():
                 found.append(node)
-            elif node.is_element_node and not _SETS_SIZE.search(_style(node)):
+            elif node.is_element_node and not _SETS_SIZE.search(_style(node.attributes)):
                 shrunk.append(node)
     return found

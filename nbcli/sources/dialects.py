@@ -112,9 +112,9 @@ def _is_data(row: list[str], below: list[list[str]]) -> bool:
 
 def _has_a_sentence(row: list[str], below: list[list[str]]) -> bool:
     """A survey's header has long cells too, but they are questions, or stand over short ones."""
-    for index, cell in enumerate(row):
-        lengths = [len(other[index].split()) for other in below if len(other) == len(row)]
-        is_long = len(cell.split()) >= _SENTENCE_WORDS and not cell.rstrip().endswith(("?", ":"))
-        if is_long and len(row) <= 2 and sum(lengths) >= len(lengths) * _SENTENCE_WORDS / 2:
-            return True
+    for index, cell in enumerate(row if len(row) <= 2 else ()):
+        if len(cell.split()) >= _SENTENCE_WORDS and not cell.rstrip().endswith(("?", ":")):
+            lengths = [len(other[index].split()) for other in below if len(other) == len(row)]
+            if sum(lengths) >= len(lengths) * _SENTENCE_WORDS / 2:
+                return True
     return False

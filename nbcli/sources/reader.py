@@ -98,10 +98,8 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
         yield Skip(file.name, reason, "stray" if file.in_folder else "refused")
         return
     if streams.has_mac_line_ends(start):
-        start, blocks = (
-            start.replace(b"\r", b"\n"),
-            (block.replace(b"\r", b"\n") for block in blocks),
-        )
+        start = start.replace(b"\r", b"\n")
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
     if start:
         blocks = chain([start], blocks)
     form = reading.read_as or ("mail" if file.in_maildir else guess_format(suffix, start))

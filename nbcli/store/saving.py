@@ -47,8 +47,7 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
             f"{str(error).rpartition('; ')[0]}, so it was left alone; "
             "choose another path with -m, or add --force to replace it and keep a backup"
         ) from None
-    memory = old.remembered()
-    if not successor or not memory.learned:
+    if not successor or not (memory := old.remembered()).learned:
         return False
     lost = memory.lost_in(successor.remembered())
     if lost and not force:

@@ -108,6 +108,10 @@ class Skipped:
     def notes(self) -> list[str]:
         return [skip.notice for skip in self.by_reason.values()]
 
+    def as_clauses(self) -> str:
+        """The notes, to follow an error that they may explain."""
+        return "".join(f"; {note}" for note in self.notes())
+
 
 class Lessons:
     """The examples in some chunks. They can be gone through once.
@@ -157,9 +161,8 @@ def nothing_to_learn(skipped: Skipped) -> InputError:
             "(corpus/spam, corpus/ham), or give LABEL=PATH or --label; for a table, fill in its "
             "label column, and add --read-as csv or --read-as tsv if its name does not say so"
         )
-    found = "".join(f"; {note}" for note in skipped.notes())
     return InputError(
-        f"no documents found{found}. "
+        f"no documents found{skipped.as_clauses()}. "
         "Give a folder that holds a folder of files for each class, or a table with rows"
     )
 

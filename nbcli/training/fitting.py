@@ -95,9 +95,8 @@ def _count(
     if not counted.labels:
         raise nothing_to_learn(skipped)
     if len(counted.labels) == 1:
-        found = "".join(f"; {note}" for note in skipped.notes())
         raise InputError(
-            f"found only one class, {counted.labels[0]!r}{found}. "
+            f"found only one class, {counted.labels[0]!r}{skipped.as_clauses()}. "
             "Add a folder of documents, or a LABEL=PATH, for another class"
         )
     memory.respell(counted.labels)

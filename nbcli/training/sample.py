@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, run_bounds
+from nbcli.arrays import Array, run_bounds, where
 from nbcli.features.matrix import Features
 from nbcli.statistics import Statistics
 from nbcli.training.examples import Examples
@@ -46,7 +46,7 @@ class Sample:
         """Without `copies`, a document that comes again is one more copy."""
         digests = examples.labelled_digests()
         wanted = np.zeros(len(digests), bool)
-        for number in np.flatnonzero(digests <= self._highest).tolist():
+        for number in where(digests <= self._highest).tolist():
             digest = int(digests[number])
             wanted[number] = digest not in self._copies
             seen = self._copies.get(digest, 0)

@@ -8,9 +8,7 @@ from nbcli.store.saving import locked, replace
 
 @click.command("merge")
 @click.argument("models", nargs=-1, required=True, type=options.PATH, metavar="MODEL...")
-@click.option(
-    "--force", is_flag=True, help="Replace another file or lose corrections; keeps a backup."
-)
+@options.force
 @options.common
 def command(models: tuple[str, ...], force: bool, path: str, quiet: bool) -> None:
     """Add up models that were trained on shards of a corpus.

@@ -10,9 +10,7 @@ from nbcli.store.saving import needs_backup, save
 
 @click.command("train")
 @options.training
-@click.option(
-    "--force", is_flag=True, help="Replace another file or lose corrections; keeps a backup."
-)
+@options.force
 @options.reading
 @options.common
 def command(
