@@ -40,10 +40,10 @@ def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[st
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     if not any(filled):
         return (), 0
-    if _has_row_names(rows):
+    known = LABEL_NAMES | TEXT_NAMES | wanted
+    if _has_row_names(rows, known):
         return ("", *rows[0]), ends[0]
     usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1])[0]
-    known = LABEL_NAMES | TEXT_NAMES | wanted
     for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         names = {column_key(cell) for cell in row if not cell.strip().isdigit()}
         if names & known and len(row) >= usual and not _is_data(row, rows[number + 1 :]):
@@ -60,13 +60,15 @@ def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[st
     return tuple(rows[first]), ends[first]
 
 
-def _has_row_names(rows: list[list[str]]) -> bool:
+def _has_row_names(rows: list[list[str]], known: set[str]) -> bool:
     """R writes a name before each row, and none above them."""
     header, *below = rows
-    fits = len(header) > 1 and len(below) > 2 and all(len(row) == len(header) + 1 for row in below)
-    return (
-        fits and len({row[0] for row in below}) == len(below) and not _is_data(["", *header], below)
-    )
+    if len(header) < 2 or len(below) < 3 or any(len(row) != len(header) + 1 for row in below):
+        return False
+    ends_in_delimiter = not any(row[-1].strip() for row in below)
+    is_title = not known.isdisjoint(map(column_key, below[0])) and not _is_data(below[0], below[1:])
+    are_names = len({row[0] for row in below}) == len(below)
+    return are_names and not (ends_in_delimiter or is_title or _is_data(["", *header], below))
 
 
 def _quote_after(delimiter: str) -> str:

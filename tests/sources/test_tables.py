@@ -64,6 +64,13 @@ SAVED = {
     "id.csv": table([{"id": 100 + 7 * n} | row for n, row in enumerate(ROWS)]),
     "index.csv": table([{"": n} | row for n, row in enumerate(ROWS)]),
     "totals.csv": table() + "Total,99,,,,\n",
+    "trailing-delimiter-in-rows.csv": table(
+        [{"id": n} | row for n, row in enumerate(ROWS)], lineterminator="\r\n"
+    )
+    .replace("\r\n", ",\r\n")
+    .replace("label,", "label", 1),
+    "title-one-cell-short.csv": "Export,of,all,rows,for,March\n"
+    + table([{"id": n} | row for n, row in enumerate(ROWS)]),
     "from-r.csv": table([{"": f"r{n}"} | row for n, row in enumerate(ROWS)]).removeprefix(","),
     "rows.jsonl": "".join(json.dumps(row) + "\n" for row in ROWS),
 }
