@@ -7,10 +7,10 @@ from nbcli.errors import InputError, ModelError, NbcliError, OptionError
 from nbcli.version import __version__
 
 if TYPE_CHECKING:
+    from nbcli.api.arguments import Listener
     from nbcli.api.classifying import classify, classify_files, classify_many
     from nbcli.api.explaining import explain
-    from nbcli.api.options import Listener
-    from nbcli.api.teaching import (
+    from nbcli.api.models import (
         cross_validate,
         evaluate,
         forget,
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
         train,
         train_texts,
     )
-    from nbcli.inspection import inspect
-    from nbcli.model import Model
-    from nbcli.prediction import Prediction
+    from nbcli.model.inspection import inspect
+    from nbcli.model.prediction import Prediction
+    from nbcli.model.trained import Model
     from nbcli.store.loading import load
     from nbcli.store.saving import save
 
@@ -32,12 +32,12 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = (
-    "api.options",
+    "api.arguments",
     "store.loading",
     "api.classifying",
     "api.explaining",
-    "inspection",
-    "api.teaching",
+    "model.inspection",
+    "api.models",
     "store.saving",
 )
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from nbcli.api.options import Input
+from nbcli.api.arguments import Input
 from nbcli.decode.document import read_document
 from nbcli.features.text import as_feature
 from nbcli.sources.batches import decode_chunk
-from nbcli.store.writer import dump
+from nbcli.store.to_json import dump
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"

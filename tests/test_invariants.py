@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 import nbcli
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from tests.support import ROOT, generated_rows, generated_texts, saved_bytes, write
 
 
@@ -65,7 +65,7 @@ def verdicts(model, documents):
 def counts_of(model):
     """A model's file with its scalars fixed, and without the note of how documents came."""
     tuning = type(model.tuning)(1.0)
-    saved = json.loads(saved_bytes(Model.estimate(model.settings, model.statistics, tuning)))
+    saved = json.loads(saved_bytes(Model.estimate(model.settings, model.totals, tuning)))
     return saved, model.remembered().documents, model.remembered().files
 
 

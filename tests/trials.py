@@ -28,9 +28,9 @@ def unstamped(message):
 
 def concurrent_learners(count):
     """Returns how many answers a reader got meanwhile."""
-    lessons = [write(f"lesson-{n}.eml", mail(f"lesson {'x' * (n + 1)}")) for n in range(count)]
-    expected = nbcli.learn(nbcli.load("model.json"), lessons, label="ham").model
-    learners = [start("learn", "-q", f"ham={lesson}") for lesson in lessons]
+    corpus = [write(f"lesson-{n}.eml", mail(f"lesson {'x' * (n + 1)}")) for n in range(count)]
+    expected = nbcli.learn(nbcli.load("model.json"), corpus, label="ham").model
+    learners = [start("learn", "-q", f"ham={lesson}") for lesson in corpus]
     answers = 0
     while any(learner.poll() is None for learner in learners) or not answers:
         assert run("classify", "--format", "label", stdin=SPAM).out == "spam\n"

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeVar, Unpack
 
-from nbcli import pipeline
-from nbcli.api.options import Input, Listener, Options, Sources
+from nbcli import workers
+from nbcli.api.arguments import Input, Listener, Options, Sources
 from nbcli.errors import InputError, OptionError, SourceError
-from nbcli.model import Model
-from nbcli.prediction import Prediction, judge
+from nbcli.model.prediction import Prediction, judge
+from nbcli.model.trained import Model
 from nbcli.sources.batches import decode_chunk
 from nbcli.sources.chunks import Batch, Files, Records, Skip
 from nbcli.sources.objects import Document
@@ -46,7 +46,7 @@ def map_batches(
 ) -> Iterator[tuple[Result, list[Skip]]]:
     """`work` for each batch of documents, with what was skipped. It may run in a worker."""
     chunks = given.chunks(labelled=False, model=model)
-    return pipeline.run(partial(_decoded, work), chunks, given.jobs)
+    return workers.run(partial(_decoded, work), chunks, given.jobs)
 
 
 def all_or_error(

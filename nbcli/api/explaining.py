@@ -3,10 +3,10 @@
 from functools import partial
 from typing import Unpack
 
+from nbcli.api.arguments import Input, Options
 from nbcli.api.classifying import all_or_error, map_batches
-from nbcli.api.options import Input, Options
-from nbcli.explanation import Explanation, explain_batch
-from nbcli.model import Model
+from nbcli.model.explanation import Explanation, explain_batch
+from nbcli.model.trained import Model
 from nbcli.sources.objects import Document
 
 

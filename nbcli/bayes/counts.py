@@ -8,8 +8,8 @@ import numpy as np
 from nbcli import limits
 from nbcli.arrays import Array, Strings, offsets, owners, ranges, run_bounds, sums, where, widths
 from nbcli.bayes.search import SortedKeys
-from nbcli.features.hashing import KEY_MASK, SLOT_MASK, follow, mix
 from nbcli.features.matrix import Matrix
+from nbcli.hashing import KEY_MASK, SLOT_MASK, follow, mix
 
 
 class Rows(NamedTuple):

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from nbcli.api.arguments import Input, Options
 from nbcli.api.classifying import map_batches
-from nbcli.api.options import Input, Options
 from nbcli.cli.console import complain
 from nbcli.cli.progress import Reporter
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.sources.chunks import Batch
 
 Result = TypeVar("Result")

@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import click
 
-from nbcli import pipeline
+from nbcli import workers
 from nbcli.settings import FeatureMode, Variant
 from nbcli.sources.folders import STDIN
 from nbcli.sources.formats import ReadAs
@@ -87,7 +87,7 @@ reading = _together(
         "-j",
         "--jobs",
         type=click.IntRange(1, 256),
-        default=pipeline.default_jobs,
+        default=workers.default_jobs,
         metavar="N",
         help="Processes for large inputs.  [default: one a core, up to 8]",
     ),

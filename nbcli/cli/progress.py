@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from nbcli.api.options import Listener
+from nbcli.api.arguments import Listener
 from nbcli.cli.console import say
 from nbcli.sources.folders import total_size
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from nbcli.cli.console import plural
-from nbcli.model import Model
+from nbcli.model.trained import Model
 
 _MOST_NAMED = 5
 
@@ -27,7 +27,7 @@ def contents(model: Model) -> str:
 
 def description(model: Model) -> str:
     parts = [f"{model.variant} model of {contents(model)}"]
-    if model.statistics.counts:
+    if model.totals.counts:
         tuned = "tuned, " if model.tuning.documents else ""
         parts.append(f"{plural(model.vocabulary, 'feature')}; {tuned}alpha {model.tuning.alpha:g}")
     return ": ".join(parts)

@@ -28,7 +28,7 @@ _QUOTED_FROM = re.compile(rb"^>+From ", re.MULTILINE)
 _HTML_START = re.compile(r"\ufeff?\s*<(?:!doctype html|html[\s>])", re.IGNORECASE)
 
 
-class Document(NamedTuple):
+class Decoded(NamedTuple):
     text: str  # for a mail: its subject, its plain parts, then its HTML parts
     subject: str = ""
     head: str = ""  # a mail's decoded header lines; empty for anything else
@@ -36,7 +36,7 @@ class Document(NamedTuple):
 
 def read_document(
     content: bytes | str, kind: Kind = "auto", encoding: str | None = None
-) -> Document:
+) -> Decoded:
     """`encoding` is that of whatever does not declare its own."""
     if isinstance(content, str):
         content, encoding = content.encode(errors="replace"), "utf-8"
@@ -53,7 +53,7 @@ def read_document(
     _check_size(len(content))
     text = decode_text(content, encoding)
     is_html = kind == "html" or (kind == "auto" and _HTML_START.match(text))
-    return Document(_visible_text(text) if is_html else text)
+    return Decoded(_visible_text(text) if is_html else text)
 
 
 def starts_as_mail(content: bytes) -> bool:
@@ -73,7 +73,7 @@ def _is_mail(head: bytes, body: bytes) -> bool:
     return bool(first and (body.startswith(b"\n") or _MAIL_HEADER.search(head, first.end())))
 
 
-def _read_mail(head: bytes, body: bytes, encoding: str | None) -> Document:
+def _read_mail(head: bytes, body: bytes, encoding: str | None) -> Decoded:
     if len(head) >= limits.HEADER_BYTES - 1024:
         raise LimitError(
             f"its headers are over {limits.HEADER_BYTES // limits.MB} MB; leave it out"
@@ -90,7 +90,7 @@ def _read_mail(head: bytes, body: bytes, encoding: str | None) -> Document:
     found = _SUBJECT.search("\n" + lines)
     subject = found[1] if found else ""
     texts = [_part_text(part, encoding) for part in sorted(parts, key=lambda part: part.is_html)]
-    return Document("\n".join([subject, *texts]), subject, lines or "\n")
+    return Decoded("\n".join([subject, *texts]), subject, lines or "\n")
 
 
 def _part_text(part: Part, encoding: str | None) -> str:

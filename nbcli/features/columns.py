@@ -9,8 +9,8 @@ from nbcli.errors import SourceError
 from nbcli.features.matrix import Matrix, from_categories
 from nbcli.settings import Column, Settings, label_key
 from nbcli.sources.chunks import Batch, Skip, Table
-from nbcli.sources.columns import find_column, listed
-from nbcli.sources.numbers import MISSING, is_missing, parse_numbers
+from nbcli.sources.tables.kinds import find_column, listed
+from nbcli.sources.tables.numbers import MISSING, is_missing, parse_numbers
 
 _CATEGORY_CHARACTERS = 200
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from nbcli.arrays import Array
 from nbcli.errors import SourceError
-from nbcli.features.hashing import mix
 from nbcli.features.matrix import Features, Occurrences, from_occurrences
 from nbcli.features.text import subject_field, textbook_field, weighted_fields
+from nbcli.hashing import mix
 from nbcli.settings import MAIL_FIELDS, TEXT_FIELDS, Settings
 from nbcli.sources.chunks import Batch
 

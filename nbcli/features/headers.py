@@ -9,10 +9,10 @@ import numpy as np
 
 from nbcli.arrays import NEWLINE, Array, offsets, owners, ranges, where, widths
 from nbcli.features.folding import fold
-from nbcli.features.hashing import LOAD
 from nbcli.features.matrix import Occurrences
 from nbcli.features.text import adjacent, every
 from nbcli.features.tokens import Spans, byte_table, padded, token_bounds, word_bytes
+from nbcli.hashing import LOAD
 
 VALUE_BYTES = 100
 SHAPE_BYTES = 80

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.arrays import NEWLINE, Array, Strings, offsets, run_bounds, sums, where, widths
-from nbcli.features.hashing import KEY_MASK, SLOT_MASK, follow, keys_of
 from nbcli.features.tokens import Spans
+from nbcli.hashing import KEY_MASK, SLOT_MASK, follow, keys_of
 
 # Occurrences of one kind of feature: its first token and, for a pair, its second.
 # Each is some spans and the indices that pick from them.

@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.arrays import Array, owners, where, widths
 from nbcli.features.folding import fold
-from nbcli.features.hashing import LOAD, hash_spans
+from nbcli.hashing import LOAD, hash_spans
 
 EDGE = "|"  # the token before and after each text; a bar inside one is read as a slash
 _SPACE = ord(" ")

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from nbcli import limits
-from nbcli.api.options import Listener
+from nbcli.api.arguments import Listener
 from nbcli.errors import NbcliError
 from nbcli.mail.service import Service
 from nbcli.mail.spamd import PONG, Refusal, Request, check_size

@@ -4,15 +4,15 @@ import os
 import re
 import threading
 
+from nbcli.api.arguments import Listener
 from nbcli.api.classifying import classify
 from nbcli.api.explaining import explain
-from nbcli.api.options import Listener
-from nbcli.api.teaching import forget, learn
+from nbcli.api.models import forget, learn
 from nbcli.errors import InputError, ModelError, NbcliError
-from nbcli.explanation import Explanation
 from nbcli.mail.spamd import Refusal, Request, Score
 from nbcli.mail.stamp import split, stamp
-from nbcli.model import Model
+from nbcli.model.explanation import Explanation
+from nbcli.model.trained import Model
 from nbcli.settings import SPAM, label_key
 from nbcli.store.cache import await_writer, identity
 from nbcli.store.loading import load

@@ -72,7 +72,7 @@ def _decode_lines(chunk: Records, text: str) -> Batch:
 
 
 def _decode_rows(chunk: Records, text: str, layout: Layout) -> Batch:
-    from nbcli.sources.rows import read_rows
+    from nbcli.sources.tables.rows import read_rows
 
     rows, lines, skipped = read_rows(chunk.source, text, chunk.first_line, layout)
     columns: list[Sequence[str]] = list(zip(*rows, strict=True)) or [()] * len(layout.header)

@@ -7,8 +7,8 @@ import msgspec
 
 from nbcli.errors import InputError
 from nbcli.sources.chunks import Chunk, Raw
-from nbcli.sources.options import Needs, Reading
-from nbcli.sources.reader import in_chunks, read_records
+from nbcli.sources.files import in_chunks, read_records
+from nbcli.sources.reading import Needs, Reading
 
 # A text or a mail, the bytes of one, or a table's row.
 Document = str | bytes | Mapping[str, object]

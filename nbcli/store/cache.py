@@ -16,7 +16,7 @@ import msgspec
 import numpy as np
 
 from nbcli.arrays import Array
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.store.atomic import beside, replacing
 from nbcli.version import __version__
 

@@ -4,7 +4,7 @@ import os
 import stat
 
 from nbcli.errors import ModelError
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.store import cache
 
 
@@ -17,7 +17,7 @@ def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
             is_regular = stat.S_ISREG(status.st_mode)
             if is_regular and (cached := cache.read(path, status, mapped=mapped)):
                 return cached
-            from nbcli.store.reader import parse
+            from nbcli.store.from_json import parse
 
             # What is no JSON object is refused unread, however large it is.
             start = file.peek()

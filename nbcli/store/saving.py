@@ -7,11 +7,11 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.store import cache
 from nbcli.store.atomic import beside, copy_permissions, remove_drafts, replacing
 from nbcli.store.loading import load
-from nbcli.store.writer import dump
+from nbcli.store.to_json import dump
 
 
 def save(model: Model, path: str | os.PathLike[str], *, force: bool = False) -> str | None:

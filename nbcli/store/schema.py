@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
-from nbcli.model import Tuning
+from nbcli.model.trained import Tuning
 from nbcli.settings import Settings
 
 FORMAT = "nbcli"
@@ -32,17 +32,17 @@ class Sums(Struct):
     squares: Rational
 
 
-class Table(Struct):
+class SavedField(Struct):
     tokens: dict[str, Raw] = {}
     frequencies: dict[str, Count] = {}
     classes: dict[str, Sums] = {}
 
 
-class File(Signature):
+class SavedModel(Signature):
     """What a model is rebuilt from. The probabilities beside it in the file derive from it."""
 
     settings: Settings
     documents: dict[str, Count]
     tuning: Tuning
-    fields: dict[str, Table]
+    fields: dict[str, SavedField]
     memory: Raw

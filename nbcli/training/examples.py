@@ -7,17 +7,17 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from nbcli import pipeline
+from nbcli import workers
 from nbcli.arrays import Array, Strings, where
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
-from nbcli.features.hashing import keys_of, mix
 from nbcli.features.matrix import Features
-from nbcli.memory import as_hex
+from nbcli.hashing import keys_of, mix
+from nbcli.model.seen import as_hex
+from nbcli.model.totals import Totals, check_classes
 from nbcli.settings import UNSURE, Settings, label_key
 from nbcli.sources.batches import decode_chunk
 from nbcli.sources.chunks import Batch, Chunk, Files, Records, Skip
-from nbcli.statistics import Statistics, check_classes
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,7 @@ class Examples(NamedTuple):
     file: str | None = None  # the file whose lines or rows these are
     starts_file: bool = False
     # Set by `tallied`, which drops the features so that a worker has less to send.
-    counted: Statistics | None = None
+    counted: Totals | None = None
     candidates: "Examples | None" = None  # the documents that tuning may want
 
     def tallied(self, candidates: "Examples | None") -> "Examples":
@@ -55,9 +55,9 @@ class Examples(NamedTuple):
             positions=self.positions[wanted],
         )
 
-    def statistics(self, copies: Array | None = None) -> Statistics:
+    def statistics(self, copies: Array | None = None) -> Totals:
         copies = np.ones(len(self.labels), np.int64) if copies is None else copies
-        return Statistics.of(self.features, self.names, self.labels, copies)
+        return Totals.of(self.features, self.names, self.labels, copies)
 
     def numbered_as(self, labels: Sequence[str]) -> Array:
         """Each document's label as an index of `labels`, or -1 if it is not among them."""
@@ -113,7 +113,7 @@ class Skipped:
         return "".join(f"; {note}" for note in self.notes())
 
 
-class Lessons:
+class Corpus:
     """The examples in some chunks. They can be gone through once.
 
     `any_label` is given to whole documents that have none, which are otherwise skipped.
@@ -136,7 +136,7 @@ class Lessons:
 
     def map(self, work: Callable[[Examples], Result]) -> Iterator[Result]:
         """`work` for each batch, done in the worker that read it."""
-        for result, skips in pipeline.run(partial(self._prepare, work), self._chunks, self.jobs):
+        for result, skips in workers.run(partial(self._prepare, work), self._chunks, self.jobs):
             for skip in skips:
                 self.skipped.note(skip)
             yield result

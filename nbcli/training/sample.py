@@ -6,14 +6,14 @@ import numpy as np
 
 from nbcli.arrays import Array, run_bounds, where
 from nbcli.features.matrix import Features
-from nbcli.statistics import Statistics
+from nbcli.model.totals import Totals
 from nbcli.training.examples import Examples
 
 _MOST_DOCUMENTS = 5000
 _MOST_SCORES = 1 << 20  # documents times classes
 
 
-class Piece(NamedTuple):
+class SampleBatch(NamedTuple):
     features: Features
     labels: Array  # the model's numbers for them
     copies: Array
@@ -60,7 +60,7 @@ class Sample:
         """Leave out a document that turned out not to be counted as it was offered."""
         self._withdrawn.append(digest)
 
-    def pieces(self, counted: Statistics) -> list[Piece]:
+    def pieces(self, counted: Totals) -> list[SampleBatch]:
         """A class must outlive the removal of a document, or that teaches nothing."""
         self._keep(min(_MOST_DOCUMENTS, _MOST_SCORES // max(len(counted.labels), 1)))
         pieces = []
@@ -71,7 +71,7 @@ class Sample:
             usable &= ~np.isin(examples.digests, np.array(self._withdrawn, np.uint64))
             if usable.any():
                 pieces.append(
-                    Piece(
+                    SampleBatch(
                         examples.features.select(usable),
                         labels[usable],
                         copies[usable],

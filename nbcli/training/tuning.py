@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 import msgspec
 import numpy as np
 
-from nbcli import statistics
 from nbcli.arrays import Array, sums
 from nbcli.bayes.calibration import HeldOut, calibrate
 from nbcli.bayes.weighted import leave_one_out
-from nbcli.model import Model, Tuning
+from nbcli.model import totals
+from nbcli.model.totals import Totals
+from nbcli.model.trained import Model, Tuning
 from nbcli.settings import Settings
-from nbcli.statistics import Statistics
-from nbcli.training.sample import Piece, Sample
+from nbcli.training.sample import Sample, SampleBatch
 
 WEIGHTED_ALPHAS = (0.01, 0.1, 1.0, 10.0)
 TEXTBOOK_ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
@@ -27,7 +27,7 @@ def is_tunable(settings: Settings) -> bool:
     return settings.text == "weighted" or settings.fixed_alpha is None
 
 
-def minority(counted: Statistics) -> int:
+def minority(counted: Totals) -> int:
     """A mailbox may start with years of ham and one spam, so its size says too little."""
     return int(counted.documents.sum() - counted.documents.max(initial=0))
 
@@ -37,7 +37,7 @@ def untuned(settings: Settings) -> Tuning:
     return Tuning(usual if settings.fixed_alpha is None else settings.fixed_alpha)
 
 
-def tune(settings: Settings, counted: Statistics, sample: Sample, jobs: int) -> Tuning | None:
+def tune(settings: Settings, counted: Totals, sample: Sample, jobs: int) -> Tuning | None:
     """None when there is too little to tune on."""
     pieces = sample.pieces(counted)
     size, classes = sum(len(piece.labels) for piece in pieces), len(counted.labels)
@@ -65,21 +65,21 @@ def tune(settings: Settings, counted: Statistics, sample: Sample, jobs: int) -> 
 
 
 def _tune_weighted(
-    settings: Settings, counted: Statistics, pieces: list[Piece], held_out: HeldOut, jobs: int
+    settings: Settings, counted: Totals, pieces: list[SampleBatch], held_out: HeldOut, jobs: int
 ) -> Tuning:
     alphas = WEIGHTED_ALPHAS if settings.fixed_alpha is None else (settings.fixed_alpha,)
     names = [field.name for field in settings.fields if field.variant == "weighted"]
     filled = [name for name in names if name in counted.counts and len(counted.counts[name].keys)]
     if not filled:
         return untuned(settings)
-    totals = {name: counted.counts[name].totals(len(counted.labels)) for name in filled}
+    sizes = {name: counted.counts[name].totals(len(counted.labels)) for name in filled}
     fields = np.zeros((len(alphas), len(filled), *held_out.offsets.shape))
 
-    def score(piece: Piece) -> None:
+    def score(piece: SampleBatch) -> None:
         for number, name in enumerate(filled):
             if matrix := piece.features.matrices.get(name):
                 fields[:, number, piece.ranks] = leave_one_out(
-                    counted.counts[name], totals[name], matrix, piece.labels, piece.copies, alphas
+                    counted.counts[name], sizes[name], matrix, piece.labels, piece.copies, alphas
                 )
 
     offsets = _other_columns(settings, counted, pieces, alphas, held_out.offsets)
@@ -100,8 +100,8 @@ def _tune_weighted(
 
 def _other_columns(
     settings: Settings,
-    counted: Statistics,
-    pieces: list[Piece],
+    counted: Totals,
+    pieces: list[SampleBatch],
     alphas: Sequence[float],
     zeros: Array,
 ) -> Sequence[Array]:
@@ -114,7 +114,7 @@ def _other_columns(
 
 
 def _by_folds(
-    settings: Settings, counted: Statistics, pieces: list[Piece], alphas: Sequence[float]
+    settings: Settings, counted: Totals, pieces: list[SampleBatch], alphas: Sequence[float]
 ) -> Array:
     """Scores from models that lack a tenth of the sample each: (alphas, documents, classes)."""
     names = {field.name for field in settings.fields}
@@ -123,8 +123,8 @@ def _by_folds(
     scores = np.zeros((len(alphas), size, len(counted.labels)))
     for fold in range(_FOLDS):
         held = [_in_fold(piece, fold, names) for piece in pieces]
-        taken = [Statistics.of(p.features, counted.labels, p.labels, -p.copies) for p in held]
-        rest = statistics.add([counted, *taken])
+        taken = [Totals.of(p.features, counted.labels, p.labels, -p.copies) for p in held]
+        rest = totals.add([counted, *taken])
         rest = rest._replace(documents=rest.documents.clip(1))
         for own, alpha in zip(scores, alphas, strict=True):
             model = Model.estimate(settings, rest, Tuning(alpha))
@@ -133,8 +133,8 @@ def _by_folds(
     return scores
 
 
-def _in_fold(piece: Piece, fold: int, fields: set[str]) -> Piece:
+def _in_fold(piece: SampleBatch, fold: int, fields: set[str]) -> SampleBatch:
     wanted = piece.ranks % _FOLDS == fold
     matrices = {name: matrix for name, matrix in piece.features.matrices.items() if name in fields}
     features = piece.features._replace(matrices=matrices).select(wanted)
-    return Piece(features, piece.labels[wanted], piece.copies[wanted], piece.ranks[wanted])
+    return SampleBatch(features, piece.labels[wanted], piece.copies[wanted], piece.ranks[wanted])

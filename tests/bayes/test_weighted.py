@@ -6,10 +6,10 @@ import pytest
 from pytest import approx
 
 import nbcli
-from nbcli.api.options import Input
+from nbcli.api.arguments import Input
 from nbcli.bayes.weighted import leave_one_out
-from nbcli.model import Model, Tuning
-from nbcli.training.examples import Lessons
+from nbcli.model.trained import Model, Tuning
+from nbcli.training.examples import Corpus
 from nbcli.training.tuning import TEXTBOOK_ALPHAS
 from tests.features.oracle import weighted_fields
 from tests.support import SAMPLES, generated_texts, mail
@@ -41,19 +41,19 @@ def test_scores_follow_the_formula_in_the_docs():
 def test_leave_one_out_equals_retraining(classes):
     texts, labels = generated_texts(30, classes)
     model = nbcli.train_texts(texts + texts[:1], labels + labels[:1])
-    [examples] = Lessons(
+    [examples] = Corpus(
         Input({}, documents=texts, labels=labels).chunks(labelled=True), model.settings, 1
     )
     numbers, copies = examples.numbered_as(model.labels), np.array([2] + [1] * 29)
     held_out = sum(
         leave_one_out(table, table.totals(classes), matrix, numbers, copies, [0.3])[0]
         for field, matrix in examples.features.matrices.items()
-        for table in [model.statistics.counts[field]]
+        for table in [model.totals.counts[field]]
     )
     for left in range(30):
         rest = [i for i in [*range(30), 0] if i != left]
         other = nbcli.train_texts([texts[i] for i in rest], [labels[i] for i in rest])
-        other = Model.estimate(other.settings, other.statistics, Tuning(0.3))
+        other = Model.estimate(other.settings, other.totals, Tuning(0.3))
         assert list(nbcli.classify(other, texts[left]).log_scores.values()) == approx(
             held_out[left]
         )

@@ -10,8 +10,8 @@ import nbcli
 from nbcli.arrays import owners
 from nbcli.bayes.search import SortedKeys
 from nbcli.features.extract import extract
-from nbcli.features.hashing import keys_of
 from nbcli.features.text import as_feature
+from nbcli.hashing import keys_of
 from nbcli.settings import Settings
 from nbcli.sources.chunks import Batch
 from tests.features import oracle

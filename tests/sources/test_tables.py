@@ -10,8 +10,8 @@ from pytest import approx
 import nbcli
 from nbcli.sources import streams
 from nbcli.sources.batches import decode_chunk
-from nbcli.sources.options import Needs, Reading
-from nbcli.sources.reader import read_sources
+from nbcli.sources.files import read_sources
+from nbcli.sources.reading import Needs, Reading
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 
 ROWS = [

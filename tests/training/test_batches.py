@@ -5,9 +5,9 @@ import threading
 import pytest
 
 import nbcli
-from nbcli import pipeline
-from nbcli.sources.options import Needs
-from nbcli.statistics import Ledger
+from nbcli import workers
+from nbcli.model.totals import Ledger
+from nbcli.sources.reading import Needs
 from nbcli.training import sample
 from tests.support import SAMPLES, generated_texts, saved_bytes, write
 
@@ -19,7 +19,7 @@ def small_batches(monkeypatch):
     def apply():
         monkeypatch.setattr(Needs, "batch_bytes", 5000)
         monkeypatch.setattr(Ledger, "_LEAST_BACKLOG", 1000)
-        monkeypatch.setattr(pipeline, "_WORTH_WORKERS", 0)
+        monkeypatch.setattr(workers, "_WORTH_WORKERS", 0)
 
     return apply
 

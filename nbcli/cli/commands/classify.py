@@ -6,14 +6,14 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.options import Options
+from nbcli.api.arguments import Options
 from nbcli.cli import options, summaries
 from nbcli.cli.answering import Answers
 from nbcli.cli.console import emit, plural
 from nbcli.cli.output.verdicts import Printed, Style, render
 from nbcli.cli.progress import Reporter
 from nbcli.errors import InputError, OptionError
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.settings import label_key
 from nbcli.store.loading import load
 

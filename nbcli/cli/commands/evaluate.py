@@ -2,8 +2,8 @@ from typing import Unpack, cast
 
 import click
 
-from nbcli.api.options import Options
-from nbcli.api.teaching import TrainOptions, cross_validate, evaluate
+from nbcli.api.arguments import Options
+from nbcli.api.models import TrainOptions, cross_validate, evaluate
 from nbcli.cli import options
 from nbcli.cli.console import emit
 from nbcli.cli.output import records

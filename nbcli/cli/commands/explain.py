@@ -4,11 +4,11 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.options import Options
+from nbcli.api.arguments import Options
 from nbcli.cli import options
 from nbcli.cli.answering import Answers
 from nbcli.cli.console import emit
-from nbcli.cli.output.explanations import columns, render
+from nbcli.cli.output.explanation_records import columns, render
 from nbcli.cli.progress import Reporter
 from nbcli.store.loading import load
 

@@ -2,8 +2,8 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.options import Options
-from nbcli.api.teaching import learn
+from nbcli.api.arguments import Options
+from nbcli.api.models import learn
 from nbcli.cli import options, summaries
 from nbcli.cli.console import plural
 from nbcli.cli.progress import Reporter

@@ -1,6 +1,6 @@
 import click
 
-from nbcli.api.teaching import merge
+from nbcli.api.models import merge
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
 from nbcli.store.saving import locked, replace

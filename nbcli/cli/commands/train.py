@@ -2,7 +2,7 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.teaching import TrainOptions, train
+from nbcli.api.models import TrainOptions, train
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
 from nbcli.store.saving import needs_backup, save

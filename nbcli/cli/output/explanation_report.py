@@ -8,8 +8,8 @@ from rich.text import Text
 
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
-from nbcli.explanation import Explanation, Term
-from nbcli.model import Model
+from nbcli.model.explanation import Explanation, Term
+from nbcli.model.trained import Model
 
 _BAR = 16
 _LONGEST_TOKEN = 60

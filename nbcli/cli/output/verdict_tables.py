@@ -7,7 +7,7 @@ from rich.text import Text
 
 from nbcli.cli.console import all_printable
 from nbcli.cli.output import drawing
-from nbcli.prediction import Prediction, Verdicts
+from nbcli.model.prediction import Prediction, Verdicts
 from nbcli.settings import UNSURE
 
 _WIDEST_LABEL = 28

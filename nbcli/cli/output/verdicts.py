@@ -10,8 +10,8 @@ import numpy as np
 from nbcli.arrays import Array
 from nbcli.cli.console import all_printable
 from nbcli.cli.output import records
-from nbcli.model import Model
-from nbcli.prediction import Verdicts, judge
+from nbcli.model.prediction import Verdicts, judge
+from nbcli.model.trained import Model
 from nbcli.settings import UNSURE
 from nbcli.sources.chunks import Batch
 

@@ -16,20 +16,18 @@ from nbcli.features.matrix import Features
 from nbcli.settings import label_key
 
 
-class Statistics(NamedTuple):
+class Totals(NamedTuple):
     labels: tuple[str, ...]
     documents: Array  # (classes,)
     counts: dict[str, Counts]  # by field; a field with nothing in it may be missing
     moments: dict[str, list[Moment]]  # by field, then class
 
     @classmethod
-    def empty(cls) -> "Statistics":
+    def empty(cls) -> "Totals":
         return cls((), np.zeros(0, np.int64), {}, {})
 
     @classmethod
-    def of(
-        cls, features: Features, names: Sequence[str], labels: Array, copies: Array
-    ) -> "Statistics":
+    def of(cls, features: Features, names: Sequence[str], labels: Array, copies: Array) -> "Totals":
         """Count each document `copies` times, which may be negative, under `names[label]`."""
         moments = {}
         for field, values in features.numbers.items():
@@ -54,7 +52,7 @@ class Statistics(NamedTuple):
     def entries(self) -> int:
         return sum(len(counts.rows.values) for counts in self.counts.values())
 
-    def negated(self) -> "Statistics":
+    def negated(self) -> "Totals":
         counts = {
             field: table._replace(rows=table.rows._replace(values=-table.rows.values))
             for field, table in self.counts.items()
@@ -63,9 +61,9 @@ class Statistics(NamedTuple):
             field: [gaussian.total([moment], -1) for moment in by_class]
             for field, by_class in self.moments.items()
         }
-        return Statistics(self.labels, -self.documents, counts, moments)
+        return Totals(self.labels, -self.documents, counts, moments)
 
-    def settled(self) -> "Statistics":
+    def settled(self) -> "Totals":
         """Fit for a model: no class without documents, and no count below 0."""
         alive = self.documents > 0
         renumbered = (alive.cumsum() - 1).clip(0).astype(np.uint16)
@@ -78,12 +76,10 @@ class Statistics(NamedTuple):
             counts[field] = tables.without_negatives(table._replace(rows=rows))
         kept = where(alive).tolist()
         moments = {field: [by_class[i] for i in kept] for field, by_class in self.moments.items()}
-        return Statistics(
-            tuple(self.labels[i] for i in kept), self.documents[alive], counts, moments
-        )
+        return Totals(tuple(self.labels[i] for i in kept), self.documents[alive], counts, moments)
 
 
-def add(parts: Sequence[Statistics]) -> Statistics:
+def add(parts: Sequence[Totals]) -> Totals:
     """The sum, with its labels sorted and each spelled as where it first comes."""
     spellings = {label_key(label): label for part in parts[::-1] for label in part.labels[::-1]}
     check_classes(len(spellings))
@@ -102,7 +98,7 @@ def add(parts: Sequence[Statistics]) -> Statistics:
             for number, moment in zip(relabel.tolist(), by_class, strict=True):
                 totals[number] = gaussian.total([totals[number], moment])
     counts = {field: tables.add(*zip(*pairs, strict=True)) for field, pairs in summands.items()}
-    return Statistics(labels, documents, counts, moments)
+    return Totals(labels, documents, counts, moments)
 
 
 def check_classes(classes: int) -> None:
@@ -119,17 +115,17 @@ class Ledger:
     _LEAST_BACKLOG = 1 << 21
 
     def __init__(self) -> None:
-        self._parts = [Statistics.empty()]
+        self._parts = [Totals.empty()]
         self._backlog = 0
 
-    def add(self, part: Statistics) -> None:
+    def add(self, part: Totals) -> None:
         self._parts.append(part)
         self._backlog += part.entries + 100 * len(part.labels) * len(part.moments)
         if self._backlog > max(self._LEAST_BACKLOG, self._parts[0].entries):
             self.total()
 
-    def total(self, spellings: Iterable[str] = ()) -> Statistics:
+    def total(self, spellings: Iterable[str] = ()) -> Totals:
         labels = tuple(spellings)
-        spelled = Statistics(labels, np.zeros(len(labels), np.int64), {}, {})
+        spelled = Totals(labels, np.zeros(len(labels), np.int64), {}, {})
         self._parts, self._backlog = [add([spelled, *self._parts])], 0
         return self._parts[0]

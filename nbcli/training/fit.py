@@ -8,10 +8,10 @@ import numpy as np
 
 from nbcli.bayes import tfidf
 from nbcli.errors import InputError, ModelError
-from nbcli.memory import Memory, note
-from nbcli.model import Model
+from nbcli.model.seen import Seen, note
+from nbcli.model.totals import Ledger, Totals
+from nbcli.model.trained import Model
 from nbcli.settings import Settings
-from nbcli.statistics import Ledger, Statistics
 from nbcli.training.examples import (
     Examples,
     FileDigest,
@@ -38,7 +38,7 @@ def fit(settings: Settings, each: MapExamples, skipped: Skipped, jobs: int) -> M
 
 def merge(named_models: Iterable[tuple[Model, str]]) -> Model:
     """Counts add. The labels' spelling and the tuned scalars come from the largest model."""
-    ledger, memory = Ledger(), Memory()
+    ledger, memory = Ledger(), Seen()
     first = largest = None
     for model, name in named_models:
         require_updatable(model, name)
@@ -49,7 +49,7 @@ def merge(named_models: Iterable[tuple[Model, str]]) -> Model:
                 "train every shard with the same --variant and options"
             )
         largest = max(largest or model, model, key=lambda one: sum(one.documents.values()))
-        ledger.add(model.statistics)
+        ledger.add(model.totals)
         memory.absorb(model.remembered())
     if largest is None:
         raise ModelError("no models to merge; name at least one")
@@ -70,10 +70,8 @@ def _tally(shortlist: Shortlist | None, examples: Examples) -> Examples:
     return examples.tallied(shortlist.of(examples) if shortlist else None)
 
 
-def _count(
-    batches: Iterable[Examples], skipped: Skipped, sample: Sample
-) -> tuple[Statistics, Memory]:
-    ledger, memory = Ledger(), Memory()
+def _count(batches: Iterable[Examples], skipped: Skipped, sample: Sample) -> tuple[Totals, Seen]:
+    ledger, memory = Ledger(), Seen()
     spellings: Counter[str] = Counter()
     for file, group in by_file(batches):
         digest = FileDigest()

@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.arrays import where
 from nbcli.errors import InputError
 from nbcli.settings import LABEL_NAMES, column_key
-from nbcli.sources.numbers import is_missing, parse_numbers, unit_of
+from nbcli.sources.tables.numbers import is_missing, parse_numbers, unit_of
 
 TEXT_NAMES = frozenset(
     {"text", "message", "body", "subject", "content", "comment", "description", "review"}

@@ -7,12 +7,12 @@ from itertools import chain
 from typing import TypedDict, get_args
 
 from nbcli.errors import OptionError
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.sources.chunks import Chunk
+from nbcli.sources.files import read_sources
 from nbcli.sources.formats import ReadAs
 from nbcli.sources.objects import Document, read_documents
-from nbcli.sources.options import Needs, Reading
-from nbcli.sources.reader import read_sources
+from nbcli.sources.reading import Needs, Reading
 
 Path = str | os.PathLike[str]
 Sources = Path | Iterable[Path]

@@ -8,9 +8,9 @@ import numpy as np
 
 from nbcli.arrays import Array, Strings, owners, sums, where
 from nbcli.features.columns import category_name
-from nbcli.features.hashing import keys_of
 from nbcli.features.text import as_feature
-from nbcli.model import Model
+from nbcli.hashing import keys_of
+from nbcli.model.trained import Model
 from nbcli.settings import Field, column_key
 
 _MOST_VALUES = 50
@@ -18,21 +18,19 @@ _MOST_VALUES = 50
 
 def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[str, Any]:
     """A summary of a model or, given tokens, their counts and smoothed probabilities."""
-    fields, tables = model.settings.fields, model.statistics.counts
+    fields, tables = model.settings.fields, model.totals.counts
     summary = {
         "variant": model.variant,
         "alpha": model.tuning.alpha if tables else None,
         "documents": model.documents,
         "vocabulary": model.vocabulary,
-        "priors": model.by_label(
-            model.statistics.documents / max(sum(model.documents.values()), 1)
-        ),
+        "priors": model.by_label(model.totals.documents / max(sum(model.documents.values()), 1)),
     }
     if tokens:
         return summary | {
             "numbers": {
                 name: _moments(model, name)
-                for name in model.statistics.moments
+                for name in model.totals.moments
                 if column_key(name) in map(column_key, tokens)
             },
             "tokens": [entry for token in tokens for entry in _look_up(model, token)],
@@ -42,7 +40,7 @@ def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[
         "tuned_on": model.tuning.documents,
         "fields": {field.name: _field(model, field) for field in fields},
         "top_tokens": _top_tokens(model, top),
-        "numbers": {name: _moments(model, name) for name in model.statistics.moments},
+        "numbers": {name: _moments(model, name) for name in model.totals.moments},
         "categories": {
             field.name: _categories(model, field, top)
             for field in fields
@@ -52,7 +50,7 @@ def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[
 
 
 def _field(model: Model, field: Field) -> dict[str, Any]:
-    table = model.statistics.counts.get(field.name)
+    table = model.totals.counts.get(field.name)
     return {
         "variant": field.variant,
         "vocabulary": len(table.keys) if table else 0,
@@ -67,14 +65,14 @@ def _moments(model: Model, column: str) -> dict[str, Any]:
             "mean": moment.mean if n else None,
             "sd": moment.variance**0.5 if n else None,
         }
-        for label, moment in zip(model.labels, model.statistics.moments[column], strict=True)
+        for label, moment in zip(model.labels, model.totals.moments[column], strict=True)
         for n in [moment.n]
     }
 
 
 def _categories(model: Model, field: Field, top: int) -> dict[str, Any]:
     """The commonest values' probabilities."""
-    table = model.statistics.counts[field.name]
+    table = model.totals.counts[field.name]
     totals = sums(owners(table.rows.sizes), table.rows.values, len(table.keys))
     names = table.names.take((-totals).argsort(kind="stable")[:top]).tolist()
     return {name: _entry(model, field, name)["probabilities"] for name in names}
@@ -104,7 +102,7 @@ def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
 
 def _entry(model: Model, field: Field, name: str) -> dict[str, Any]:
     classes = len(model.labels)
-    [counts] = model.statistics.counts[field.name].lookup(keys_of(Strings.of([name])), classes)
+    [counts] = model.totals.counts[field.name].lookup(keys_of(Strings.of([name])), classes)
     probabilities = model.estimator(field).probabilities(counts, np.arange(classes))
     with np.errstate(divide="ignore"):
         logs = np.log(probabilities)
@@ -134,7 +132,7 @@ def _top_tokens(model: Model, top: int) -> dict[str, list[dict[str, Any]]]:
 
 def _telling(model: Model, field: Field, top: int) -> list[tuple[int, str, float, float]]:
     """Ratios are worked out for each distinct row of counts, then traced to their tokens."""
-    weights, table = model.weights[field.name], model.statistics.counts[field.name]
+    weights, table = model.weights[field.name], model.totals.counts[field.name]
     rows, totals = weights.profiles, table.totals(len(model.labels))
     row = owners(rows.sizes)
     elsewhere = sums(row, rows.values, len(rows.sizes))[row] - rows.values

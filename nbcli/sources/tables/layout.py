@@ -7,13 +7,13 @@ from itertools import chain
 from nbcli import limits
 from nbcli.errors import InputError
 from nbcli.settings import column_key
-from nbcli.sources import columns as judge
 from nbcli.sources.chunks import Layout
-from nbcli.sources.dialects import find_dialect, find_header
-from nbcli.sources.numbers import decimal_mark, unit_of
-from nbcli.sources.options import Needs, Reading
-from nbcli.sources.rows import read_objects, read_rows
+from nbcli.sources.reading import Needs, Reading
 from nbcli.sources.streams import PAUSE
+from nbcli.sources.tables import kinds as judge
+from nbcli.sources.tables.dialects import find_dialect, find_header
+from nbcli.sources.tables.numbers import decimal_mark, unit_of
+from nbcli.sources.tables.rows import read_objects, read_rows
 
 _HEADER_BYTES = 1 << 19
 _TRAINING_BYTES = 4 << 20  # a table may be sorted, so its first rows alone can mislead

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli import statistics
 from nbcli.errors import InputError
-from nbcli.model import Model, Tuning
+from nbcli.model import totals
+from nbcli.model.totals import Ledger, Totals
+from nbcli.model.trained import Model, Tuning
 from nbcli.settings import label_key
-from nbcli.statistics import Ledger, Statistics
 from nbcli.training.examples import Examples, FileDigest, by_file
 from nbcli.training.sample import Sample
 from nbcli.training.tuning import is_tunable, minority, tune
@@ -65,13 +65,13 @@ class _Edit:
             self.ledger.add(changed.statistics(copies[copies != 0]))
         self._due.clear()
 
-    def statistics(self) -> Statistics:
+    def statistics(self) -> Totals:
         change = self.ledger.total(self.spellings.values())
         if not change.counts and not change.moments:
-            return self.model.statistics
-        return statistics.add([self.model.statistics, change]).settled()
+            return self.model.totals
+        return totals.add([self.model.totals, change]).settled()
 
-    def finish(self, counted: Statistics, tuning: Tuning) -> tuple[Model, bool]:
+    def finish(self, counted: Totals, tuning: Tuning) -> tuple[Model, bool]:
         memory = self.memory.encode()
         if memory == self.model.memory.tobytes() and tuning == self.model.tuning:
             return self.model, False
@@ -156,7 +156,7 @@ class _Lesson(_Edit):
             self.memory.files[digest] = {labelling: 1}
             self.memory.learned[digest] = None
 
-    def should_retune(self, counted: Statistics) -> bool:
+    def should_retune(self, counted: Totals) -> bool:
         tuned = self.model.tuning
         sizes = dict(zip(counted.labels, counted.documents.tolist(), strict=True))
         return (
@@ -232,7 +232,7 @@ def forget(model: Model, batches: Iterable[Examples]) -> Change:
 
 def _count_file(
     batches: Iterator[Examples], sample: Sample | None
-) -> tuple[Statistics, tuple[str, str]]:
+) -> tuple[Totals, tuple[str, str]]:
     ledger, digest = Ledger(), FileDigest()
     for examples in batches:
         ledger.add(examples.statistics())

@@ -13,12 +13,12 @@ from nbcli.bayes import counts as tables
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.gaussian import SCALE, Moment
 from nbcli.errors import DamagedModelError, ModelError
-from nbcli.features.hashing import keys_of
-from nbcli.memory import Memory
-from nbcli.model import Model
+from nbcli.hashing import keys_of
+from nbcli.model.seen import Seen
+from nbcli.model.totals import Totals
+from nbcli.model.trained import Model
 from nbcli.settings import UNSURE, Settings, label_key
-from nbcli.statistics import Statistics
-from nbcli.store.schema import FORMAT, VERSION, Count, File, Mass, Signature, Sums, Table
+from nbcli.store.schema import FORMAT, VERSION, Count, Mass, SavedField, SavedModel, Signature, Sums
 
 _START = b'{"format": "%s"' % FORMAT.encode()
 _MALFORMED = (msgspec.MsgspecError, ValueError, RecursionError, OverflowError)
@@ -35,7 +35,7 @@ def parse(text: bytes, name: str) -> Model:
                     f"{name} is in model format {signature.version}, and this nbcli reads up to "
                     f"format {VERSION}; upgrade nbcli"
                 )
-            return _model(msgspec.json.decode(text, type=File))
+            return _model(msgspec.json.decode(text, type=SavedModel))
     except _MALFORMED as error:
         if ours:
             raise DamagedModelError(
@@ -47,7 +47,7 @@ def parse(text: bytes, name: str) -> Model:
     )
 
 
-def _model(file: File) -> Model:
+def _model(file: SavedModel) -> Model:
     settings, labels = file.settings, tuple(sorted(file.documents))
     keys = {label_key(label) for label in labels} - {UNSURE, ""}
     _require(len(keys) == len(labels) <= limits.CLASSES, "its labels clash")
@@ -66,10 +66,10 @@ def _model(file: File) -> Model:
         rows = counts[name].rows
         possible = variant != "bernoulli" or (rows.values <= documents[rows.labels]).all()
         _require(bool(possible), "a word is in more documents than its class has")
-    memory = Memory.decode(file.memory)
+    memory = Seen.decode(file.memory)
     named = {label for copies in memory.documents.values() for label in copies}
     _require(named <= set(labels), "it remembers documents of a class that it lacks")
-    counted = Statistics(labels, documents, counts, moments)
+    counted = Totals(labels, documents, counts, moments)
     return Model.estimate(settings, counted, file.tuning, memory.encode())
 
 
@@ -82,7 +82,7 @@ def _is_coherent(settings: Settings, alpha: float) -> bool:
     )
 
 
-def _counts(table: Table, labels: tuple[str, ...], is_tfidf: bool) -> Counts:
+def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Counts:
     numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
     profile = np.fromiter(map(numbers.__getitem__, map(bytes, table.tokens.values())), np.intp)
     shape = (

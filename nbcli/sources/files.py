@@ -19,7 +19,7 @@ from nbcli.sources.formats import (
     why_unreadable,
 )
 from nbcli.sources.mailboxes import split_mbox, unwrap_emlx
-from nbcli.sources.options import Needs, Reading
+from nbcli.sources.reading import Needs, Reading
 
 Piece = Raw | Skip | Records | None
 
@@ -59,8 +59,8 @@ def read_records(
     """The lines or rows in blocks of UTF-8."""
     layout, boundary, first_line, most = None, None, 1, needs.batch_documents
     if form != "lines":
-        from nbcli.sources.rows import row_boundary
-        from nbcli.sources.tables import open_table
+        from nbcli.sources.tables.layout import open_table
+        from nbcli.sources.tables.rows import row_boundary
 
         layout, blocks, first_line = open_table(blocks, form, reading, needs)
         boundary, most = row_boundary(layout), min(most, limits.BATCH_CELLS // len(layout.header))

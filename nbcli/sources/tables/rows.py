@@ -14,12 +14,12 @@ from nbcli.sources.chunks import Layout, Skip
 from nbcli.sources.streams import Boundary
 
 # The rows that could be read, the line that each starts on, and those that could not.
-Rows = tuple[list[list[str]], list[int], list[Skip]]
+Split = tuple[list[list[str]], list[int], list[Skip]]
 
 _OBJECT = msgspec.json.Decoder(dict[str, Any])
 
 
-def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Rows:
+def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Split:
     """Rows as wide as the header. Blank rows and repeats of the header are dropped."""
     if layout.delimiter is None:
         objects, lines, skipped = read_objects(source, text, first_line)
@@ -46,7 +46,7 @@ def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Rows:
     return kept, kept_lines, skipped
 
 
-def split_rows(source: str, text: str, first_line: int, layout: Layout) -> Rows:
+def split_rows(source: str, text: str, first_line: int, layout: Layout) -> Split:
     """Delimited rows as they are written."""
     reader = csv.reader(
         io.StringIO(text, newline="\n"),

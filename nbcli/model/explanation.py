@@ -10,8 +10,8 @@ from nbcli.arrays import Array, offsets, owners, where
 from nbcli.bayes.bernoulli import Bernoulli
 from nbcli.features.extract import extract
 from nbcli.features.matrix import Features, Matrix
-from nbcli.model import Model
-from nbcli.prediction import Prediction, Verdicts
+from nbcli.model.prediction import Prediction, Verdicts
+from nbcli.model.trained import Model
 from nbcli.settings import Field
 from nbcli.sources.chunks import Batch
 
@@ -99,7 +99,7 @@ def _number(model: Model, field: Field, value: float) -> _Evidence:
 
 
 def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_Evidence]:
-    weights, table = model.weights[field.name], model.statistics.counts[field.name]
+    weights, table = model.weights[field.name], model.totals.counts[field.name]
     variant = model.estimator(field)
     found = weights.features.find(matrix.keys)
     values = weights.rescaled(matrix, found, size).spread(np.ones(len(found)))

@@ -11,19 +11,19 @@ from nbcli.arrays import Array, offsets, where
 from nbcli.bayes import metrics
 from nbcli.bayes.scoring import posteriors
 from nbcli.errors import InputError
-from nbcli.model import Model
+from nbcli.model.totals import check_classes
+from nbcli.model.trained import Model
 from nbcli.settings import label_key
-from nbcli.statistics import check_classes
 from nbcli.training.examples import (
+    Corpus,
     Examples,
     FileDigest,
-    Lessons,
     Skipped,
     as_they_are,
     by_file,
     nothing_to_learn,
 )
-from nbcli.training.fitting import fit
+from nbcli.training.fit import fit
 from nbcli.training.spool import spooled
 
 _MISTAKES = 10
@@ -118,12 +118,12 @@ class _Results:
         )
 
 
-def assess(model: Model, lessons: Lessons) -> Evaluation:
+def assess(model: Model, corpus: Corpus) -> Evaluation:
     if len(model.labels) < 2:
         raise InputError("the model has fewer than two classes; learn documents of another first")
     results, memory = _Results(), model.remembered()
     tested = trained_on = 0
-    for file, group in by_file(lessons):
+    for file, group in by_file(corpus):
         digest, before = FileDigest(), tested
         for examples in group:
             results.test(model, examples)
@@ -135,22 +135,22 @@ def assess(model: Model, lessons: Lessons) -> Evaluation:
         if file and digest.hex[0] in memory.files:
             trained_on += tested - before
     if not tested:
-        raise nothing_to_learn(lessons.skipped)
+        raise nothing_to_learn(corpus.skipped)
     return results.report(model.variant, None, trained_on)
 
 
-def cross_validate(lessons: Lessons, folds: int) -> Evaluation:
+def cross_validate(corpus: Corpus, folds: int) -> Evaluation:
     """Each fold is tested on a model trained, and tuned, on the others alone."""
     results, labels = _Results(), [np.zeros(0, np.intp)]
 
     def numbered() -> Iterator[Examples]:
-        for examples in lessons:
+        for examples in corpus:
             labels.append(results.number(examples.names)[examples.labels])
             yield examples
 
     with spooled(numbered()) as replay:
         truth = np.concatenate(labels)
-        _check_folds(np.bincount(truth), folds, lessons.skipped)
+        _check_folds(np.bincount(truth), folds, corpus.skipped)
         ends = offsets(np.array([len(own) for own in labels[1:]]))[1:-1]
         assigned = np.split(metrics.stratified_folds(truth, folds), ends)
 
@@ -162,10 +162,10 @@ def cross_validate(lessons: Lessons, folds: int) -> Evaluation:
                     yield work(examples.select(wanted))
 
         for fold in range(folds):
-            model = fit(lessons.settings, partial(part, fold, False), lessons.skipped, lessons.jobs)
+            model = fit(corpus.settings, partial(part, fold, False), corpus.skipped, corpus.jobs)
             for examples in part(fold, True, as_they_are):
                 results.test(model, examples)
-    return results.report(lessons.settings.variant, folds, 0)
+    return results.report(corpus.settings.variant, folds, 0)
 
 
 def _check_folds(sizes: Array, folds: int, skipped: Skipped) -> None:

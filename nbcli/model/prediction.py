@@ -10,7 +10,7 @@ import numpy as np
 from nbcli.arrays import Array
 from nbcli.bayes.scoring import posteriors
 from nbcli.features.extract import extract
-from nbcli.model import Model, Scores
+from nbcli.model.trained import Model, Scores
 from nbcli.settings import UNSURE
 from nbcli.sources.chunks import Batch
 

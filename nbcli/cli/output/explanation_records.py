@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from nbcli.cli.output import records
-from nbcli.explanation import Explanation, explain_batch
-from nbcli.model import Model
+from nbcli.model.explanation import Explanation, explain_batch
+from nbcli.model.trained import Model
 from nbcli.sources.chunks import Batch
 
 

@@ -8,7 +8,7 @@ from msgspec.json import encode
 
 from nbcli.arrays import Array, Strings
 from nbcli.bayes.gaussian import SCALE
-from nbcli.model import Model
+from nbcli.model.trained import Model
 from nbcli.settings import Field
 from nbcli.store.schema import FORMAT, VERSION
 
@@ -45,14 +45,14 @@ def _numbers(model: Model, field: Field) -> Iterator[bytes]:
             "variance": normals and float(normals.variances[number]),
         }
         for number, (label, moment) in enumerate(
-            zip(model.labels, model.statistics.moments[field.name], strict=True)
+            zip(model.labels, model.totals.moments[field.name], strict=True)
         )
     }
     yield b'"classes": ' + encode(classes)
 
 
 def _counts(model: Model, field: Field) -> Iterator[bytes]:
-    counts, classes = model.statistics.counts[field.name], len(model.labels)
+    counts, classes = model.totals.counts[field.name], len(model.labels)
     rest = _log_probabilities(model, field, np.zeros(classes), np.arange(classes))
     yield b'"rest": %s, "tokens": ' % encode(model.by_label(rest))
     profile = model.weights[field.name].profile[:-1]

@@ -5,22 +5,22 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from nbcli.api.options import Input, Options, Path, Sources
+from nbcli.api.arguments import Input, Options, Path, Sources
 from nbcli.errors import ModelError, OptionError
-from nbcli.model import Model
+from nbcli.model.totals import Totals
+from nbcli.model.trained import Model
 from nbcli.settings import FeatureMode, Variant
 from nbcli.sources.objects import Document
-from nbcli.statistics import Statistics
 from nbcli.store import saving
 from nbcli.store.loading import load
-from nbcli.training import fitting, learning
+from nbcli.training import fit, update
 from nbcli.training.choice import Recipe, choose, column_notes
-from nbcli.training.examples import NO_LABEL, Lessons, nothing_to_learn
-from nbcli.training.learning import Change
+from nbcli.training.examples import NO_LABEL, Corpus, nothing_to_learn
 from nbcli.training.tuning import untuned
+from nbcli.training.update import Change
 
 if TYPE_CHECKING:
-    from nbcli.evaluation import Evaluation
+    from nbcli.training.evaluation import Evaluation
 
 
 class TrainOptions(Options, total=False):
@@ -55,13 +55,13 @@ def learn(
 ) -> Change:
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
     given = Input(options, sources, documents)
-    with _opened(model) as (old, keep), _lessons(given, old or Recipe(), growing=True) as lessons:
-        settings = lessons.settings
-        start = old or Model.estimate(settings, Statistics.empty(), untuned(settings))
-        change = learning.learn(start, lessons, given.jobs)
+    with _opened(model) as (old, keep), _corpus(given, old or Recipe(), growing=True) as corpus:
+        settings = corpus.settings
+        start = old or Model.estimate(settings, Totals.empty(), untuned(settings))
+        change = update.learn(start, corpus, given.jobs)
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
-        if not read and (old is None or NO_LABEL in lessons.skipped.by_reason):
-            raise nothing_to_learn(lessons.skipped)
+        if not read and (old is None or NO_LABEL in corpus.skipped.by_reason):
+            raise nothing_to_learn(corpus.skipped)
         return keep(change)
 
 
@@ -77,13 +77,13 @@ def forget(
     with _opened(model) as (old, keep):
         if old is None:
             raise ModelError(f"no model at {model}; name one with -m")
-        with _lessons(given, old, any_label="?") as lessons:
-            return keep(learning.forget(old, lessons))
+        with _corpus(given, old, any_label="?") as corpus:
+            return keep(update.forget(old, corpus))
 
 
 def merge(models: Iterable[Model | Path]) -> Model:
     """The sum of models that were trained alike on different documents."""
-    return fitting.merge(
+    return fit.merge(
         (model, f"model {number}") if isinstance(model, Model) else (load(model), os.fspath(model))
         for number, model in enumerate(models, 1)
     )
@@ -91,39 +91,39 @@ def merge(models: Iterable[Model | Path]) -> Model:
 
 def evaluate(model: Model, sources: Sources, **options: Unpack[Options]) -> "Evaluation":
     """Test a model on labelled documents."""
-    from nbcli.evaluation import assess
+    from nbcli.training.evaluation import assess
 
-    with _lessons(Input(options, sources), model, named=False) as lessons:
-        return assess(model, lessons)
+    with _corpus(Input(options, sources), model, named=False) as corpus:
+        return assess(model, corpus)
 
 
 def cross_validate(
     sources: Sources, folds: int = 5, **options: Unpack[TrainOptions]
 ) -> "Evaluation":
     """Test a way of training by stratified folds."""
-    from nbcli import evaluation
+    from nbcli.training import evaluation
 
     if folds < 2:
         raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
     recipe = Recipe.take_from(options)
-    with _lessons(Input(options, sources), recipe) as lessons:
-        return evaluation.cross_validate(lessons, folds)
+    with _corpus(Input(options, sources), recipe) as corpus:
+        return evaluation.cross_validate(corpus, folds)
 
 
 def _train(recipe: Recipe, given: Input) -> Model:
-    with _lessons(given, recipe) as lessons:
-        return fitting.fit(lessons.settings, lessons.map, lessons.skipped, given.jobs)
+    with _corpus(given, recipe) as corpus:
+        return fit.fit(corpus.settings, corpus.map, corpus.skipped, given.jobs)
 
 
 @contextmanager
-def _lessons(
+def _corpus(
     given: Input,
     basis: Model | Recipe,
     *,
     growing: bool = False,
     any_label: str | None = None,
     named: bool = True,
-) -> Iterator[Lessons]:
+) -> Iterator[Corpus]:
     """Examples under a model's settings, or under those that a recipe chooses for them."""
     notes: Sequence[str] = ()
     if isinstance(basis, Model):
@@ -131,9 +131,9 @@ def _lessons(
     else:
         settings, layout, chunks = choose(basis, given.chunks(labelled=True), growing=growing)
         notes = column_notes(settings, layout) if layout else ()
-    lessons = Lessons(chunks, settings, given.jobs, any_label=any_label, named=named)
-    yield lessons
-    for note in [*notes, *lessons.skipped.notes()]:
+    corpus = Corpus(chunks, settings, given.jobs, any_label=any_label, named=named)
+    yield corpus
+    for note in [*notes, *corpus.skipped.notes()]:
         given.listener.note(note)
 
 
@@ -141,7 +141,7 @@ def _lessons(
 def _opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Change], Change]]]:
     """The model to change, if there is one yet, and what keeps the change. A file is locked."""
     if isinstance(model, Model):
-        fitting.require_updatable(model, "this model")
+        fit.require_updatable(model, "this model")
         yield model, lambda change: change
         return
     path = os.path.expanduser(model)
@@ -154,5 +154,5 @@ def _opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Chang
     with saving.locked(path):
         old = load(path) if saving.holds_anything(path) else None
         if old:
-            fitting.require_updatable(old, path)
+            fit.require_updatable(old, path)
         yield old, keep

@@ -7,7 +7,7 @@ import msgspec
 from nbcli.settings import label_key
 
 
-class Memory(msgspec.Struct):
+class Seen(msgspec.Struct):
     """Everything is keyed by a digest in hexadecimal."""
 
     # Each mail and whole file: how many copies are counted under each label.
@@ -22,10 +22,10 @@ class Memory(msgspec.Struct):
         return msgspec.json.encode(self, order="deterministic")
 
     @classmethod
-    def decode(cls, encoded: bytes | msgspec.Raw) -> "Memory":
+    def decode(cls, encoded: bytes | msgspec.Raw) -> "Seen":
         return msgspec.json.decode(encoded, type=cls)
 
-    def absorb(self, other: "Memory") -> None:
+    def absorb(self, other: "Seen") -> None:
         for digest, copies in other.documents.items():
             for label, count in copies.items():
                 note(self.documents, digest, label, count)
@@ -41,7 +41,7 @@ class Memory(msgspec.Struct):
             for label, count in copies.items():
                 note(self.documents, digest, spellings.get(label_key(label), label), count)
 
-    def lost_in(self, other: "Memory") -> int:
+    def lost_in(self, other: "Seen") -> int:
         """How many things learned here `other` lacks, or labels differently."""
         return sum(self._labels(digest) != other._labels(digest) for digest in self.learned)
 

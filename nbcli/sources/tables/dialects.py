@@ -6,9 +6,9 @@ from collections import Counter
 from nbcli.errors import InputError
 from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.chunks import Layout
-from nbcli.sources.columns import TEXT_NAMES
-from nbcli.sources.numbers import parse_numbers
-from nbcli.sources.rows import split_rows
+from nbcli.sources.tables.kinds import TEXT_NAMES
+from nbcli.sources.tables.numbers import parse_numbers
+from nbcli.sources.tables.rows import split_rows
 
 _DIALECT_BYTES = 1 << 16
 _NO_DELIMITER = "\x1f"

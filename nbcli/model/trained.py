@@ -18,9 +18,9 @@ from nbcli.bayes.scoring import Weights
 from nbcli.bayes.weighted import Weighted, damping
 from nbcli.features.folding import is_word
 from nbcli.features.matrix import Features, Matrix
-from nbcli.memory import Memory
+from nbcli.model.seen import Seen
+from nbcli.model.totals import Totals
 from nbcli.settings import Field, Settings
-from nbcli.statistics import Statistics
 
 _VARIANTS: dict[str, type[Multinomial]] = {
     "multinomial": Multinomial,
@@ -50,9 +50,9 @@ class Scores(NamedTuple):
 
 class Model(msgspec.Struct, frozen=True, eq=False):
     settings: Settings
-    statistics: Statistics
+    totals: Totals
     tuning: Tuning
-    memory: Array  # an encoded `Memory`, which classifying has no need to parse
+    memory: Array  # an encoded `Seen`, which classifying has no need to parse
     # The rest derives from the above.
     weights: dict[str, Weights]
     normals: dict[str, Normals]
@@ -61,7 +61,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @classmethod
     def estimate(
-        cls, settings: Settings, counted: Statistics, tuning: Tuning, memory: bytes = b"{}"
+        cls, settings: Settings, counted: Totals, tuning: Tuning, memory: bytes = b"{}"
     ) -> "Model":
         counts, moments = {}, {}
         for name, variant in settings.fields:
@@ -97,19 +97,19 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return self.statistics.labels
+        return self.totals.labels
 
     @property
     def documents(self) -> dict[str, int]:
-        return self.by_label(self.statistics.documents)
+        return self.by_label(self.totals.documents)
 
     @property
     def vocabulary(self) -> int:
-        return sum(len(counts.keys) for counts in self.statistics.counts.values())
+        return sum(len(counts.keys) for counts in self.totals.counts.values())
 
     @property
     def log_priors(self) -> Array:
-        return _log_priors(self.statistics)
+        return _log_priors(self.totals)
 
     @property
     def batch_documents(self) -> int:
@@ -119,11 +119,11 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def by_label(self, values: Array) -> dict[str, Any]:
         return dict(zip(self.labels, values.tolist(), strict=True))
 
-    def remembered(self) -> Memory:
-        return Memory.decode(self.memory.tobytes())
+    def remembered(self) -> Seen:
+        return Seen.decode(self.memory.tobytes())
 
     def estimator(self, field: Field) -> Multinomial:
-        return estimator(field, self.statistics, self.tuning.alpha)
+        return estimator(field, self.totals, self.tuning.alpha)
 
     def field_scale(self, field: Field, matrix: Matrix, size: int) -> Array:
         """What a weighted field's sum is multiplied by: (documents,)."""
@@ -154,7 +154,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         self, field: str, matrix: Matrix, found: Array, plain: Array, informed: Array
     ) -> None:
         """Any known feature informs a mail or a row, but only a word does a plain text."""
-        known = found < len(self.statistics.counts[field].keys)
+        known = found < len(self.totals.counts[field].keys)
         if not plain.all():
             knowing = matrix.documents[known.repeat(matrix.uses)]
             informed[knowing[~plain[knowing]]] = True
@@ -164,18 +164,18 @@ class Model(msgspec.Struct, frozen=True, eq=False):
             informed[matrix.documents[known.repeat(matrix.uses)]] = True
 
 
-def estimator(field: Field, counted: Statistics, alpha: float) -> Multinomial:
+def estimator(field: Field, counted: Totals, alpha: float) -> Multinomial:
     counts = counted.counts[field.name]
     totals = counts.totals(len(counted.labels))
     return _VARIANTS[field.variant](totals, counted.documents, len(counts.keys), alpha)
 
 
-def _log_priors(counted: Statistics) -> Array:
+def _log_priors(counted: Totals) -> Array:
     priors: Array = np.log(counted.documents / max(counted.documents.sum(), 1))
     return priors
 
 
-def _bias(settings: Settings, counted: Statistics, tuning: Tuning) -> Array:
+def _bias(settings: Settings, counted: Totals, tuning: Tuning) -> Array:
     if settings.text == "weighted" or settings.variant == "complement":
         return np.array([tuning.biases.get(label, 0.0) for label in counted.labels])
     return _log_priors(counted)

@@ -1,0 +1,1 @@
+"""A trained model: what it has counted and seen, and the answers that it gives."""
