@@ -1,7 +1,7 @@
 """Bytes to characters."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 # Held to these, the detector does not take a lone "£" for a Greek letter.
 _DETECTABLE = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "cp1251", "gb18030", "cp932", "cp949")
@@ -30,8 +30,13 @@ def decode_text(data: bytes, charset: str | None = None) -> str:
         return data.decode(_detect(data), "replace")
 
 
-def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
-    """Re-encode a stream. Without `encoding`, its first block that is not ASCII decides."""
+def as_utf8(
+    blocks: Iterable[bytes], encoding: str | None, on_chosen: Callable[[str], object] | None = None
+) -> Iterator[bytes]:
+    """Re-encode a stream. Without `encoding`, its first block that is not ASCII decides.
+
+    Before that block comes out, `on_chosen` is given the codec that would write such a file.
+    """
     decoder = None
     for block in blocks:
         if decoder is None and (encoding or not block.isascii()):
@@ -39,6 +44,9 @@ def as_utf8(blocks: Iterable[bytes], encoding: str | None) -> Iterator[bytes]:
             if encoding in ("utf-16", "utf-32") and not block.startswith(_BYTE_ORDER_MARKS):
                 encoding += "-le"  # as Windows writes it
             decoder = codecs.getincrementaldecoder(encoding)("replace")
+            if on_chosen:
+                has_mark = block.startswith(codecs.BOM_UTF8)
+                on_chosen("utf-8-sig" if has_mark else codecs.lookup(encoding).name)
         if decoder and block and encoding != "utf-8":
             block = decoder.decode(block).encode(errors="replace")
         yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block

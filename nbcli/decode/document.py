@@ -32,6 +32,9 @@ class Decoded(NamedTuple):
     text: str  # for a mail: its subject, its plain parts, then its HTML parts
     subject: str = ""
     head: str = ""  # a mail's decoded header lines; empty for anything else
+    links: str = ""  # a line for each address that the displayed HTML links to or loads
+    alts: str = ""  # a line for the alt text of each displayed image
+    attachments: str = ""  # a line for each: its declared type, a tab and its file name
 
 
 def read_document(

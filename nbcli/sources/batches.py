@@ -54,8 +54,11 @@ def _decode_files(chunk: Files) -> Batch:
             skipped.append(Skip(source, f"it cannot be decoded ({error!r}); leave it out"))
     if not read:
         return Batch((), (), skipped)
-    sources, labels, filings, texts, subjects, heads = zip(*read, strict=True)
-    return Batch(sources, labels, skipped, texts, subjects, heads if any(heads) else (), filings)
+    sources, labels, filings, texts, subjects, *rarer = zip(*read, strict=True)
+    heads, links, alts, attachments = (strings if any(strings) else () for strings in rarer)
+    return Batch(
+        sources, labels, skipped, texts, subjects, heads, filings, None, links, alts, attachments
+    )
 
 
 def _decode_lines(chunk: Records, text: str) -> Batch:

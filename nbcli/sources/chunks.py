@@ -99,3 +99,6 @@ class Batch(NamedTuple):
     heads: Sequence[str] = ()
     filed: Sequence[bool] = ()
     table: Table | None = None
+    links: Sequence[str] = ()
+    alts: Sequence[str] = ()
+    attachments: Sequence[str] = ()
