@@ -7,7 +7,6 @@ from nbcli.errors import InputError, ModelError, NbcliError, OptionError
 from nbcli.version import __version__
 
 if TYPE_CHECKING:
-    from nbcli.api.arguments import Listener
     from nbcli.api.classifying import classify, classify_files, classify_many
     from nbcli.api.explaining import explain
     from nbcli.api.models import (
@@ -22,6 +21,7 @@ if TYPE_CHECKING:
     from nbcli.model.inspection import inspect
     from nbcli.model.prediction import Prediction
     from nbcli.model.trained import Model
+    from nbcli.sources.skips import Listener
     from nbcli.store.loading import load
     from nbcli.store.saving import save
 
@@ -32,7 +32,7 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = (
-    "api.arguments",
+    "sources.skips",
     "store.loading",
     "api.classifying",
     "api.explaining",

@@ -1,4 +1,4 @@
-"""Work on chunks in order, in other processes when that pays. Nothing else knows of processes."""
+"""Tasks done in order, in other processes when that pays. Nothing else knows of processes."""
 
 import os
 import signal
@@ -6,24 +6,28 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from nbcli.errors import NbcliError
-from nbcli.sources.chunks import Chunk, Files, Records
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
+    from concurrent.futures import Executor, Future
 
+
+class Measured(Protocol):
+    @property
+    def size(self) -> int: ...
+
+
+Task = TypeVar("Task", bound=Measured)
 Result = TypeVar("Result")
-Work = Callable[[Files | Records], Result]
 
 _WORTH_WORKERS = 2 << 20  # bytes that are ready at once
-_LEAST_WORK = 1 << 18  # what a chunk counts as, however short its documents
+_LEAST_WORK = 1 << 18  # what a task counts as, however short its documents
 _MOST_JOBS = 8  # by default; one reader cannot feed more
 
-_work: Work[Any]  # set in each worker
+_work: Callable[[Any], Any]  # set in each worker of our own pool
 
 
 def default_jobs() -> int:
@@ -31,23 +35,44 @@ def default_jobs() -> int:
     return min(cores or 1, _MOST_JOBS)
 
 
-def run(work: Work[Result], chunks: Iterable[Chunk], jobs: int) -> Iterator[Result]:
-    """`work(chunk)` for each chunk. A pause is not passed until all before it are answered."""
-    chunks = iter(chunks)
-    ready: list[Files | Records] = []
-    for chunk in chunks:
-        if chunk is not None:
-            ready.append(chunk)
-        if chunk is None or jobs == 1:
+def run(
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task | None],
+    jobs: int,
+    executor: "Executor | None" = None,
+) -> Iterator[Result]:
+    """`work(task)` for each task. None is a pause: all before it are answered first."""
+    tasks = iter(tasks)
+    if executor:
+        yield from _in_order(lambda task: executor.submit(work, task), tasks, jobs)
+        return
+    ready: list[Task] = []
+    for task in tasks:
+        if task is not None:
+            ready.append(task)
+        if task is None or jobs == 1:
             yield from map(work, ready)
             ready.clear()
         elif len(ready) > 1 and sum(max(one.size, _LEAST_WORK) for one in ready) > _WORTH_WORKERS:
-            yield from _in_workers(work, chain(ready, chunks), jobs)
+            yield from _in_our_pool(work, chain(ready, tasks), jobs)
             return
     yield from map(work, ready)
 
 
-def _in_workers(work: Work[Result], chunks: Iterator[Chunk], jobs: int) -> Iterator[Result]:
+def _in_order(
+    submit: "Callable[[Task], Future[Result]]", tasks: Iterator[Task | None], jobs: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    for task in chain(tasks, [None]):
+        if task is not None:
+            pending.append(submit(task))
+        while len(pending) > (0 if task is None else 3 * jobs):
+            yield pending.popleft().result()
+
+
+def _in_our_pool(
+    work: Callable[[Task], Result], tasks: Iterator[Task | None], jobs: int
+) -> Iterator[Result]:
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -55,32 +80,15 @@ def _in_workers(work: Work[Result], chunks: Iterator[Chunk], jobs: int) -> Itera
     forks = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forks else "spawn")
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (work,))
-    _widen_pipes(pool)
-    pending: deque[Future[Result]] = deque()
     try:
-        for chunk in chunks:
-            if chunk is not None:
-                pending.append(pool.submit(_call, chunk))
-            while len(pending) > (0 if chunk is None else 3 * jobs):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from _in_order(lambda task: pool.submit(_call, task), tasks, jobs)
     except BrokenProcessPool:
         raise NbcliError("a worker was killed, perhaps for lack of memory; try --jobs 1") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _widen_pipes(pool: Any) -> None:
-    """With Linux's usual 64 KB, a chunk crosses in so many turns that it costs a tenth more."""
-    import fcntl
-
-    with suppress(AttributeError, OSError):  # the queues are not public, nor is the call portable
-        for queue in (pool._call_queue, pool._result_queue):
-            fcntl.fcntl(queue._reader, fcntl.F_SETPIPE_SZ, 1 << 20)
-
-
-def _start_worker(work: Work[Any]) -> None:
+def _start_worker(work: Callable[[Any], Any]) -> None:
     global _work
     _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
@@ -96,5 +104,5 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _call(chunk: Files | Records) -> Any:
-    return _work(chunk)
+def _call(task: object) -> Any:
+    return _work(task)

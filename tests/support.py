@@ -13,10 +13,11 @@ from pathlib import Path
 
 import pytest
 
-from nbcli.api.arguments import Input
 from nbcli.decode.document import read_document
 from nbcli.features.text import as_feature
 from nbcli.sources.batches import decode_chunk
+from nbcli.sources.files import read_sources
+from nbcli.sources.reading import Reading
 from nbcli.store.to_json import dump
 
 ROOT = Path(__file__).parent.parent
@@ -96,7 +97,7 @@ def words(content, **options):
 
 
 def batches(*sources, labelled=False, **options):
-    chunks = Input(options, sources).chunks(labelled=labelled)
+    chunks = read_sources(map(str, sources), Reading.checked(labelled=labelled, **options))
     return [decode_chunk(chunk) for chunk in chunks if chunk is not None]
 
 

@@ -1,19 +1,15 @@
 """Verdicts for documents and files."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import TypeVar, Unpack
+from itertools import chain
+from typing import Unpack
 
-from nbcli import workers
-from nbcli.api.arguments import Input, Listener, Options, Sources
-from nbcli.errors import InputError, OptionError, SourceError
+from nbcli.errors import OptionError
 from nbcli.model.prediction import Prediction, judge
 from nbcli.model.trained import Model
-from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Batch, Files, Records, Skip
+from nbcli.sources.input import Input, Options, Sources
 from nbcli.sources.objects import Document
-
-Result = TypeVar("Result")
 
 
 def classify(
@@ -41,36 +37,8 @@ def classify_files(
     return _predictions(model, Input(options, sources), min_confidence)
 
 
-def map_batches(
-    model: Model, given: Input, work: Callable[[Batch], Result]
-) -> Iterator[tuple[Result, list[Skip]]]:
-    """`work` for each batch of documents, with what was skipped. It may run in a worker."""
-    chunks = given.chunks(labelled=False, model=model)
-    return workers.run(partial(_decoded, work), chunks, given.jobs)
-
-
-def all_or_error(
-    results: Iterable[tuple[Iterable[Result], list[Skip]]], listener: Listener
-) -> Iterator[Result]:
-    """Only what is no document may be passed over, so that results line up with their inputs."""
-    for found, skipped in results:
-        for skip in skipped:
-            if not skip.is_harmless:
-                raise InputError(str(skip))
-            listener.note(skip.notice)
-        yield from found
-
-
 def _predictions(model: Model, given: Input, min_confidence: float) -> Iterator[Prediction]:
     if not 0 <= min_confidence <= 1:
         raise OptionError(f"--min-confidence cannot be {min_confidence}; give a number from 0 to 1")
     work = partial(judge, model, min_confidence=min_confidence)
-    return all_or_error(map_batches(model, given, work), given.listener)
-
-
-def _decoded(work: Callable[[Batch], Result], chunk: Files | Records) -> tuple[Result, list[Skip]]:
-    batch = decode_chunk(chunk)
-    try:
-        return work(batch), batch.skipped
-    except SourceError as error:
-        return work(Batch((), (), [])), [Skip(*error.args)]
+    return chain.from_iterable(given.map(work, model.settings, model.batch_documents))

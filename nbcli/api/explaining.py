@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Unpack
 
-from nbcli.api.arguments import Input, Options
-from nbcli.api.classifying import all_or_error, map_batches
 from nbcli.model.explanation import Explanation, explain_batch
 from nbcli.model.trained import Model
+from nbcli.sources.input import Input, Options
 from nbcli.sources.objects import Document
 
 
@@ -21,4 +20,4 @@ def explain(
     """A document's verdict, with the `top` features that decided it."""
     given = Input(options, documents=[document])
     work = partial(explain_batch, model, top=top, min_confidence=min_confidence)
-    return next(all_or_error(map_batches(model, given, work), given.listener))
+    return next(next(given.map(work, model.settings)))

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from nbcli.api.arguments import Input, Options, Path, Sources
+from nbcli import limits
 from nbcli.errors import ModelError, OptionError
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
 from nbcli.settings import FeatureMode, Variant
+from nbcli.sources.input import Input, Options, Path, Sources
 from nbcli.sources.objects import Document
 from nbcli.store import saving
 from nbcli.store.loading import load
@@ -35,7 +36,7 @@ class TrainOptions(Options, total=False):
 def train(sources: Sources, **options: Unpack[TrainOptions]) -> Model:
     """A model from labelled folders, mailboxes or tables, named as on the command line."""
     recipe = Recipe.take_from(options)
-    return _train(recipe, Input(options, sources))
+    return _train(recipe, Input(options, sources, labelled=True))
 
 
 def train_texts(
@@ -43,7 +44,7 @@ def train_texts(
 ) -> Model:
     """A model from texts, mails or rows in memory, and a label for each."""
     recipe = Recipe.take_from(options)
-    return _train(recipe, Input(options, documents=documents, labels=labels))
+    return _train(recipe, Input(options, documents=documents, labels=labels, labelled=True))
 
 
 def learn(
@@ -54,7 +55,7 @@ def learn(
     **options: Unpack[Options],
 ) -> Change:
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
-    given = Input(options, sources, documents)
+    given = Input(options, sources, documents, labelled=True)
     with _opened(model) as (old, keep), _corpus(given, old or Recipe(), growing=True) as corpus:
         settings = corpus.settings
         start = old or Model.estimate(settings, Totals.empty(), untuned(settings))
@@ -73,7 +74,7 @@ def forget(
     **options: Unpack[Options],
 ) -> Change:
     """Take learned documents out again. Given a path, the file is updated."""
-    given = Input(options, sources, documents)
+    given = Input(options, sources, documents, labelled=True)
     with _opened(model) as (old, keep):
         if old is None:
             raise ModelError(f"no model at {model}; name one with -m")
@@ -93,7 +94,7 @@ def evaluate(model: Model, sources: Sources, **options: Unpack[Options]) -> "Eva
     """Test a model on labelled documents."""
     from nbcli.training.evaluation import assess
 
-    with _corpus(Input(options, sources), model, named=False) as corpus:
+    with _corpus(Input(options, sources, labelled=True), model, named=False) as corpus:
         return assess(model, corpus)
 
 
@@ -106,7 +107,7 @@ def cross_validate(
     if folds < 2:
         raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
     recipe = Recipe.take_from(options)
-    with _corpus(Input(options, sources), recipe) as corpus:
+    with _corpus(Input(options, sources, labelled=True), recipe) as corpus:
         return evaluation.cross_validate(corpus, folds)
 
 
@@ -126,12 +127,13 @@ def _corpus(
 ) -> Iterator[Corpus]:
     """Examples under a model's settings, or under those that a recipe chooses for them."""
     notes: Sequence[str] = ()
+    most = limits.BATCH_DOCUMENTS
     if isinstance(basis, Model):
-        settings, chunks = basis.settings, given.chunks(labelled=True, model=basis)
+        settings, most = basis.settings, basis.batch_documents
     else:
-        settings, layout, chunks = choose(basis, given.chunks(labelled=True), growing=growing)
+        settings, layout = choose(basis, given.peek(), growing=growing)
         notes = column_notes(settings, layout) if layout else ()
-    corpus = Corpus(chunks, settings, given.jobs, any_label=any_label, named=named)
+    corpus = Corpus(given, settings, most, any_label=any_label, named=named)
     yield corpus
     for note in [*notes, *corpus.skipped.notes()]:
         given.listener.note(note)

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from nbcli.api.arguments import Listener
-from nbcli.cli.console import say
+from nbcli.cli.console import complain, say
 from nbcli.sources.folders import total_size
+from nbcli.sources.skips import Listener
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -20,9 +20,11 @@ _REDRAW = 0.1
 class Reporter(Listener):
     """The bar is redrawn as work reports in, since a thread for it would rule out forking."""
 
-    def __init__(self, quiet: bool, sources: Sequence[str] = (), *, bar: bool = True) -> None:
+    def __init__(self, quiet: bool, sources: Sequence[str] = (), *, answers: bool = False) -> None:
+        """A command that `answers` for each document goes on past a source that fails."""
+        self._answers, self.failed = answers, False
         self._quiet, self._sources, self._done = quiet, sources, 0
-        shows_bar = bar and not quiet and os.isatty(2)
+        shows_bar = not quiet and os.isatty(2) and not (answers and os.isatty(1))
         self._due = time.monotonic() + _PATIENCE if shows_bar else float("inf")
         self._bar: Progress | None = None
 
@@ -36,6 +38,13 @@ class Reporter(Listener):
         if not self._quiet:
             self.clear()
             say(message)
+
+    def error(self, message: str) -> None:
+        if not self._answers:
+            super().error(message)
+        self.clear()
+        complain(message)
+        self.failed = True
 
     def progress(self, size: int) -> None:
         self._done += size

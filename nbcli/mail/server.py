@@ -11,10 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from nbcli import limits
-from nbcli.api.arguments import Listener
 from nbcli.errors import NbcliError
 from nbcli.mail.service import Service
 from nbcli.mail.spamd import PONG, Refusal, Request, check_size
+from nbcli.sources.skips import Listener
 
 _MOST_HEADERS = 64
 _ANSWERED_AT_ONCE = 1 << 17  # bytes; a larger message goes to a thread, so that none waits for it

@@ -4,7 +4,6 @@ import os
 import re
 import threading
 
-from nbcli.api.arguments import Listener
 from nbcli.api.classifying import classify
 from nbcli.api.explaining import explain
 from nbcli.api.models import forget, learn
@@ -14,6 +13,7 @@ from nbcli.mail.stamp import split, stamp
 from nbcli.model.explanation import Explanation
 from nbcli.model.trained import Model
 from nbcli.settings import SPAM, label_key
+from nbcli.sources.skips import Listener
 from nbcli.store.cache import await_writer, identity
 from nbcli.store.loading import load
 

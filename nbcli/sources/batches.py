@@ -6,6 +6,7 @@ from typing import overload
 
 from nbcli.decode.document import read_document
 from nbcli.errors import LimitError
+from nbcli.settings import Settings
 from nbcli.sources.chunks import Batch, Files, Layout, Records, Skip, Table
 from nbcli.sources.formats import LABEL_PREFIX
 
@@ -36,11 +37,12 @@ class Numbered(Sequence[str]):
         return f"{self.path}:{self.numbers[index]}"
 
 
-def decode_chunk(chunk: Files | Records) -> Batch:
+def decode_chunk(chunk: Files | Records, settings: Settings | None = None) -> Batch:
     if isinstance(chunk, Files):
         return _decode_files(chunk)
     text = chunk.text.decode(errors="replace")
-    return _decode_rows(chunk, text, chunk.layout) if chunk.layout else _decode_lines(chunk, text)
+    batch = _decode_rows(chunk, text, chunk.layout) if chunk.layout else _decode_lines(chunk, text)
+    return batch._replace(file=chunk.source, starts_file=chunk.starts_file)
 
 
 def _decode_files(chunk: Files) -> Batch:

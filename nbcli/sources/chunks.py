@@ -22,10 +22,6 @@ class Skip(NamedTuple):
         return f"{self.source}{others}: {self.reason}"
 
     @property
-    def is_harmless(self) -> bool:
-        return self.severity in ("stray", "note")
-
-    @property
     def notice(self) -> str:
         return str(self) if self.severity == "note" else f"skipped {self}"
 
@@ -102,3 +98,5 @@ class Batch(NamedTuple):
     links: Sequence[str] = ()
     alts: Sequence[str] = ()
     attachments: Sequence[str] = ()
+    file: str | None = None  # the one whose lines or rows these are
+    starts_file: bool = False

@@ -19,34 +19,34 @@ from nbcli.sources.formats import (
     why_unreadable,
 )
 from nbcli.sources.mailboxes import split_mbox, unwrap_emlx
-from nbcli.sources.reading import Needs, Reading
+from nbcli.sources.reading import Reading
 
 Piece = Raw | Skip | Records | None
 
 
-def read_sources(sources: Iterable[str], reading: Reading, needs: Needs) -> Iterator[Chunk]:
+def read_sources(sources: Iterable[str], reading: Reading) -> Iterator[Chunk]:
     found = chain.from_iterable(find_files(source, reading.label) for source in sources)
     pieces = chain.from_iterable(
-        [file] if isinstance(file, Skip) else _read_file(file, reading, needs) for file in found
+        [file] if isinstance(file, Skip) else _read_file(file, reading) for file in found
     )
-    return in_chunks(pieces, needs, reading.encoding)
+    return in_chunks(pieces, reading)
 
 
-def in_chunks(pieces: Iterable[Piece], needs: Needs, encoding: str | None) -> Iterator[Chunk]:
+def in_chunks(pieces: Iterable[Piece], reading: Reading) -> Iterator[Chunk]:
     """Gather whole documents into chunks that are worth a round of numpy calls."""
-    files, size = Files([], [], encoding), 0
+    files, size = Files([], [], reading.encoding), 0
     for piece in pieces:
         if isinstance(piece, Raw):
             files.items.append(piece)
             size += len(piece.content)
-            if size < needs.batch_bytes and len(files.items) < needs.batch_documents:
+            if size < reading.batch_bytes and len(files.items) < reading.batch_documents:
                 continue
         elif isinstance(piece, Skip):
             files.skipped.append(piece)
             continue
         if files.items or files.skipped:
             yield files
-            files, size = Files([], [], encoding), 0
+            files, size = Files([], [], reading.encoding), 0
         if not isinstance(piece, Raw):
             yield piece
     if files.items or files.skipped:
@@ -54,15 +54,15 @@ def in_chunks(pieces: Iterable[Piece], needs: Needs, encoding: str | None) -> It
 
 
 def read_records(
-    source: str, blocks: Iterator[bytes], form: str, reading: Reading, needs: Needs
+    source: str, blocks: Iterator[bytes], form: str, reading: Reading
 ) -> Iterator[Records | None]:
     """The lines or rows in blocks of UTF-8."""
-    layout, boundary, first_line, most = None, None, 1, needs.batch_documents
+    layout, boundary, first_line, most = None, None, 1, reading.batch_documents
     if form != "lines":
         from nbcli.sources.tables.layout import open_table
         from nbcli.sources.tables.rows import row_boundary
 
-        layout, blocks, first_line = open_table(blocks, form, reading, needs)
+        layout, blocks, first_line = open_table(blocks, form, reading)
         boundary, most = row_boundary(layout), min(most, limits.BATCH_CELLS // len(layout.header))
     starts_file = True
     for text, line in streams.whole_records(blocks, most, boundary, first_line):
@@ -73,9 +73,9 @@ def read_records(
             starts_file = False
 
 
-def _read_file(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
+def _read_file(file: File, reading: Reading) -> Iterator[Piece]:
     try:
-        yield from _pieces(file, reading, needs)
+        yield from _pieces(file, reading)
     except InputError as error:
         yield Skip(file.name, str(error), "failed")
     except OSError as error:
@@ -85,9 +85,9 @@ def _read_file(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
             yield Skip(file.name, f"{error.strerror}; check the file and its permissions", "failed")
 
 
-def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
+def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
     stem, suffix = stem_and_suffix(file.path)
-    blocks = streams.read_blocks(file.path, live=not needs.labels)
+    blocks = streams.read_blocks(file.path, live=not reading.labelled)
     start = next(blocks, b"")
     encoding = reading.encoding
     wide = start.startswith(WIDE_BOMS) or (encoding or "").startswith(("utf-16", "utf-32"))
@@ -104,14 +104,12 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
         blocks = chain([start], blocks)
     form = reading.read_as or ("mail" if file.in_maildir else guess_format(suffix, start))
     if form == "auto" and not file.in_folder:
-        form = _named_form(start, reading._replace(label=file.label), needs)
+        form = _named_form(start, reading._replace(label=file.label))
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
     if form in ("lines", "csv", "tsv", "jsonl"):
         if start:
             text = as_utf8(blocks, encoding)
-            yield from read_records(
-                file.name, text, form, reading._replace(label=file.label), needs
-            )
+            yield from read_records(file.name, text, form, reading._replace(label=file.label))
     elif form == "mbox":
         label = file.label or (stem if file.top_level else None)
         yield from _messages(file, split_mbox(blocks), label, is_mailbox)
@@ -123,14 +121,16 @@ def _pieces(file: File, reading: Reading, needs: Needs) -> Iterator[Piece]:
         yield Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder)
 
 
-def _named_form(start: bytes, reading: Reading, needs: Needs) -> str:
+def _named_form(start: bytes, reading: Reading) -> str:
     """A pipe or a named file holds lines or rows if the job or its first line says so."""
-    if needs.labels and start.startswith(LABEL_PREFIX.encode()):
+    if reading.labelled and start.startswith(LABEL_PREFIX.encode()):
         return "lines"
-    if reading.label_column or reading.text_columns or reading.ignore_columns or needs.rows_only:
+    rows_only = reading.settings and not reading.settings.text
+    if reading.label_column or reading.text_columns or reading.ignore_columns or rows_only:
         return guess_records(start, None) or "auto"
-    labelled = needs.labels and not reading.label
-    return ((labelled or needs.columns) and guess_records(start, needs.columns, labelled)) or "auto"
+    labelled = reading.labelled and not reading.label
+    columns = reading.columns
+    return ((labelled or columns) and guess_records(start, columns, labelled)) or "auto"
 
 
 def _messages(

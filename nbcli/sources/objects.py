@@ -8,7 +8,7 @@ import msgspec
 from nbcli.errors import InputError
 from nbcli.sources.chunks import Chunk, Raw
 from nbcli.sources.files import in_chunks, read_records
-from nbcli.sources.reading import Needs, Reading
+from nbcli.sources.reading import Reading
 
 # A text or a mail, the bytes of one, or a table's row.
 Document = str | bytes | Mapping[str, object]
@@ -18,7 +18,7 @@ _ROWS_AT_ONCE = 1000
 
 
 def read_documents(
-    documents: Iterable[Document], labels: Iterable[str] | None, reading: Reading, needs: Needs
+    documents: Iterable[Document], labels: Iterable[str] | None, reading: Reading
 ) -> Iterator[Chunk]:
     if hasattr(documents, "columns") and hasattr(documents, "to_dict"):
         documents = documents.to_dict("records")  # iterating a DataFrame gives its column names
@@ -32,12 +32,12 @@ def read_documents(
             Raw(f"text:{number}", _content(document), label, kind)
             for number, (document, label) in enumerate(pairs, 1)
         )
-        return in_chunks(pieces, needs, reading.encoding)
+        return in_chunks(pieces, reading)
     if labels is not None:
         reading = reading._replace(label_column=reading.label_column or _LABEL_KEY)
     lines = (_json_line(row, label, reading.label_column) for row, label in pairs)
     blocks = iter(lambda: b"".join(islice(lines, _ROWS_AT_ONCE)), b"")
-    return read_records("row", blocks, "jsonl", reading, needs)
+    return read_records("row", blocks, "jsonl", reading)
 
 
 def _paired(

@@ -1,14 +1,12 @@
 """From the user's options and a look at the data, a model's settings."""
 
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any, Literal, NamedTuple, cast, get_args
 
 from nbcli import limits
 from nbcli.errors import InputError, OptionError
 from nbcli.settings import Column, ColumnKind, FeatureMode, Settings, TextVariant, Variant
-from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Chunk, Files, Layout, Table
+from nbcli.sources.chunks import Batch, Layout, Table
 
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
@@ -73,26 +71,21 @@ class Recipe(NamedTuple):
 
 
 def choose(
-    recipe: Recipe, chunks: Iterator[Chunk], *, growing: bool = False
-) -> tuple[Settings, Layout | None, Iterator[Chunk]]:
-    """The settings, the layout of the first table, and the chunks with none used up.
+    recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False
+) -> tuple[Settings, Layout | None]:
+    """The settings, and the layout of the first table.
 
     A `growing` model will get more documents, so it is never too small to tune.
     """
-    seen, table, documents = [], None, 0
-    for chunk in chunks:
-        seen.append(chunk)
-        if isinstance(chunk, Files):
-            chunk = chunk._replace(items=chunk.items[: 2 * TEXTBOOK_BELOW])
-        if chunk is not None:
-            batch = decode_chunk(chunk)
-            table = table or batch.table
-            documents += TEXTBOOK_BELOW if batch.heads else len(batch.sources)
+    table, documents = None, 0
+    for batch in batches:
+        table = table or batch.table
+        documents += TEXTBOOK_BELOW if batch.heads else len(batch.sources)
         if documents >= TEXTBOOK_BELOW:
             break
     textbook = recipe.asks_for_textbook or (documents < TEXTBOOK_BELOW and not growing)
     settings = _settings(recipe, table, "multinomial" if textbook else "weighted")
-    return settings, table.layout if table else None, chain(seen, chunks)
+    return settings, table.layout if table else None
 
 
 def column_notes(settings: Settings, layout: Layout) -> list[str]:

@@ -14,11 +14,11 @@ from nbcli.errors import InputError
 from nbcli.model.totals import check_classes
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
+from nbcli.sources.skips import Skips
 from nbcli.training.examples import (
     Corpus,
     Examples,
     FileDigest,
-    Skipped,
     as_they_are,
     by_file,
     nothing_to_learn,
@@ -168,7 +168,7 @@ def cross_validate(corpus: Corpus, folds: int) -> Evaluation:
     return results.report(corpus.settings.variant, folds, 0)
 
 
-def _check_folds(sizes: Array, folds: int, skipped: Skipped) -> None:
+def _check_folds(sizes: Array, folds: int, skipped: Skips) -> None:
     if not sizes.any():
         raise nothing_to_learn(skipped)
     if (sizes >= 2).sum() < 2:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from nbcli import workers
+from nbcli import limits
 from nbcli.arrays import Array, Strings, where
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
@@ -16,8 +16,9 @@ from nbcli.hashing import keys_of, mix
 from nbcli.model.seen import as_hex
 from nbcli.model.totals import Totals, check_classes
 from nbcli.settings import UNSURE, Settings, label_key
-from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Batch, Chunk, Files, Records, Skip
+from nbcli.sources.chunks import Batch, Skip
+from nbcli.sources.input import Input
+from nbcli.sources.skips import Skips
 
 Result = TypeVar("Result")
 
@@ -93,53 +94,31 @@ class FileDigest:
         return as_hex(self._content), as_hex(self._labelling)
 
 
-class Skipped:
-    """What a run passed over, by reason."""
-
-    def __init__(self) -> None:
-        self.by_reason: dict[str, Skip] = {}
-
-    def note(self, skip: Skip) -> None:
-        if skip.severity == "failed":
-            raise InputError(str(skip))
-        first = self.by_reason.get(skip.reason, skip._replace(times=0))
-        self.by_reason[skip.reason] = first._replace(times=first.times + skip.times)
-
-    def notes(self) -> list[str]:
-        return [skip.notice for skip in self.by_reason.values()]
-
-    def as_clauses(self) -> str:
-        """The notes, to follow an error that they may explain."""
-        return "".join(f"; {note}" for note in self.notes())
-
-
 class Corpus:
-    """The examples in some chunks. They can be gone through once.
+    """The examples in an input.
 
     `any_label` is given to whole documents that have none, which are otherwise skipped.
     """
 
     def __init__(
         self,
-        chunks: Iterable[Chunk],
+        given: Input,
         settings: Settings,
-        jobs: int,
+        batch_documents: int = limits.BATCH_DOCUMENTS,
         *,
         any_label: str | None = None,
         named: bool = True,
     ) -> None:
-        self.settings, self.jobs, self.skipped = settings, jobs, Skipped()
-        self._chunks, self._prepare = chunks, partial(_prepare, settings, any_label, named)
+        self.settings, self.jobs, self.skipped = settings, given.jobs, given.skips
+        self._given, self._batch_documents = given, batch_documents
+        self._prepare = partial(_prepare, settings, any_label, named)
 
     def __iter__(self) -> Iterator[Examples]:
         return self.map(as_they_are)
 
     def map(self, work: Callable[[Examples], Result]) -> Iterator[Result]:
         """`work` for each batch, done in the worker that read it."""
-        for result, skips in workers.run(partial(self._prepare, work), self._chunks, self.jobs):
-            for skip in skips:
-                self.skipped.note(skip)
-            yield result
+        return self._given.map(partial(self._prepare, work), self.settings, self._batch_documents)
 
 
 def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[Examples]]]:
@@ -154,7 +133,7 @@ def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[
     return ((file, group) for (file, _), group in groupby(batches, file_of))
 
 
-def nothing_to_learn(skipped: Skipped) -> InputError:
+def nothing_to_learn(skipped: Skips) -> InputError:
     if unlabelled := skipped.by_reason.get(NO_LABEL):
         return InputError(
             f"{unlabelled.source} has no label. Put documents in a folder for each class "
@@ -176,11 +155,10 @@ def _prepare(
     any_label: str | None,
     named: bool,
     work: Callable[[Examples], Result],
-    chunk: Files | Records,
-) -> tuple[Result, list[Skip]]:
-    batch = decode_chunk(chunk)
+    batch: Batch,
+) -> Result:
     features = extract(batch, settings, named=named)
-    names, labels = _number_labels(batch, any_label if isinstance(chunk, Files) else None)
+    names, labels = _number_labels(batch, None if batch.file else any_label)
     examples = Examples(
         features,
         names,
@@ -189,12 +167,11 @@ def _prepare(
         np.arange(features.size),
         batch.sources,
         batch.filed,
+        batch.file,
+        batch.starts_file,
     )
-    if isinstance(chunk, Records):
-        examples = examples._replace(file=chunk.source, starts_file=chunk.starts_file)
     # A row of numbers or categories counts towards its prior even if every cell is missing.
     empty = _empty(batch, examples) if settings.text else np.zeros(features.size, bool)
-    skips = list(batch.skipped)
     usable = np.ones(features.size, bool)
     for reason, fails in (
         (EMPTY, empty),
@@ -202,9 +179,9 @@ def _prepare(
         (NO_LABEL, labels < 0),
     ):
         if len(failing := where(fails & usable)):
-            skips.append(Skip(batch.sources[failing[0]], reason, times=len(failing)))
+            batch.skipped.append(Skip(batch.sources[failing[0]], reason, times=len(failing)))
             usable[failing] = False
-    return work(examples.select(usable)), skips
+    return work(examples.select(usable))
 
 
 def _totals(batch: Batch) -> Array:

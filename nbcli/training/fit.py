@@ -12,10 +12,10 @@ from nbcli.model.seen import Seen, note
 from nbcli.model.totals import Ledger, Totals
 from nbcli.model.trained import Model
 from nbcli.settings import Settings
+from nbcli.sources.skips import Skips
 from nbcli.training.examples import (
     Examples,
     FileDigest,
-    Skipped,
     as_they_are,
     by_file,
     nothing_to_learn,
@@ -27,7 +27,7 @@ from nbcli.training.tuning import is_tunable, tune, untuned
 MapExamples = Callable[[Callable[[Examples], Examples]], Iterable[Examples]]
 
 
-def fit(settings: Settings, each: MapExamples, skipped: Skipped, jobs: int) -> Model:
+def fit(settings: Settings, each: MapExamples, skipped: Skips, jobs: int) -> Model:
     if settings.features == "tfidf":
         return _fit_tfidf(settings, each(as_they_are), skipped)
     shortlist, sample = Shortlist() if is_tunable(settings) else None, Sample()
@@ -70,7 +70,7 @@ def _tally(shortlist: Shortlist | None, examples: Examples) -> Examples:
     return examples.tallied(shortlist.of(examples) if shortlist else None)
 
 
-def _count(batches: Iterable[Examples], skipped: Skipped, sample: Sample) -> tuple[Totals, Seen]:
+def _count(batches: Iterable[Examples], skipped: Skips, sample: Sample) -> tuple[Totals, Seen]:
     ledger, memory = Ledger(), Seen()
     spellings: Counter[str] = Counter()
     for file, group in by_file(batches):
@@ -101,7 +101,7 @@ def _count(batches: Iterable[Examples], skipped: Skipped, sample: Sample) -> tup
     return counted, memory
 
 
-def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skipped) -> Model:
+def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skips) -> Model:
     """The weights depend on document frequencies, so the examples are gone through twice."""
     from nbcli.training.spool import spooled
 

@@ -6,9 +6,9 @@ import pytest
 from pytest import approx
 
 import nbcli
-from nbcli.api.arguments import Input
 from nbcli.bayes.weighted import leave_one_out
 from nbcli.model.trained import Model, Tuning
+from nbcli.sources.input import Input
 from nbcli.training.examples import Corpus
 from nbcli.training.tuning import TEXTBOOK_ALPHAS
 from tests.features.oracle import weighted_fields
@@ -41,9 +41,7 @@ def test_scores_follow_the_formula_in_the_docs():
 def test_leave_one_out_equals_retraining(classes):
     texts, labels = generated_texts(30, classes)
     model = nbcli.train_texts(texts + texts[:1], labels + labels[:1])
-    [examples] = Corpus(
-        Input({}, documents=texts, labels=labels).chunks(labelled=True), model.settings, 1
-    )
+    [examples] = Corpus(Input({}, documents=texts, labels=labels, labelled=True), model.settings)
     numbers, copies = examples.numbered_as(model.labels), np.array([2] + [1] * 29)
     held_out = sum(
         leave_one_out(table, table.totals(classes), matrix, numbers, copies, [0.3])[0]

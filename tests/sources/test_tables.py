@@ -11,7 +11,7 @@ import nbcli
 from nbcli.sources import streams
 from nbcli.sources.batches import decode_chunk
 from nbcli.sources.files import read_sources
-from nbcli.sources.reading import Needs, Reading
+from nbcli.sources.reading import Reading
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 
 ROWS = [
@@ -276,7 +276,7 @@ def test_any_cells_come_back_wherever_the_batches_fall(cells, most):
         {"id": f"r{n}", "text": a, "other": b} for n, (a, b) in enumerate([["x", "y"]] * 9 + cells)
     ]
     write("a.csv", table(rows, lineterminator="\r\n"))
-    chunks = read_sources(["a.csv"], Reading(), Needs(False, batch_documents=most))
+    chunks = read_sources(["a.csv"], Reading(batch_documents=most))
     found = [
         row for chunk in chunks for row in zip(*decode_chunk(chunk).table.columns, strict=True)
     ]

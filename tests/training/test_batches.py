@@ -7,7 +7,7 @@ import pytest
 import nbcli
 from nbcli import workers
 from nbcli.model.totals import Ledger
-from nbcli.sources.reading import Needs
+from nbcli.sources.reading import Reading
 from nbcli.training import sample
 from tests.support import SAMPLES, generated_texts, saved_bytes, write
 
@@ -17,7 +17,7 @@ OPTIONS = [{}, {"variant": "multinomial"}, {"features": "tfidf"}]
 @pytest.fixture
 def small_batches(monkeypatch):
     def apply():
-        monkeypatch.setattr(Needs, "batch_bytes", 5000)
+        monkeypatch.setattr(Reading, "batch_bytes", 5000)
         monkeypatch.setattr(Ledger, "_LEAST_BACKLOG", 1000)
         monkeypatch.setattr(workers, "_WORTH_WORKERS", 0)
 

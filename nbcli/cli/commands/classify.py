@@ -1,4 +1,3 @@
-import os
 from collections import Counter
 from functools import partial
 from itertools import islice
@@ -6,15 +5,14 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.arguments import Options
 from nbcli.cli import options, summaries
-from nbcli.cli.answering import Answers
 from nbcli.cli.console import emit, plural
 from nbcli.cli.output.verdicts import Printed, Style, render
 from nbcli.cli.progress import Reporter
 from nbcli.errors import InputError, OptionError
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
+from nbcli.sources.input import Input, Options
 from nbcli.store.loading import load
 
 _ANSWER_IS_NO = 3
@@ -51,14 +49,15 @@ def command(
     model = load(path, mapped=True)
     if wanted is not None:
         _require_label(model, wanted)
-    reporter = Reporter(quiet, named, bar=not os.isatty(1))
-    answers = Answers(named, texts, reading, reporter)
+    reporter = reading["listener"] = Reporter(quiet, named, answers=True)
+    click.get_current_context().with_resource(reporter)
     style = Style(form, alone=len(named) + len(texts) == 1)
-    results = answers.of(model, partial(render, model, min_confidence, style))
+    work = partial(render, model, min_confidence, style)
+    results = Input(reading, named, texts).map(work, model.settings, model.batch_documents)
     batches = (printed for printed in results if printed.tally)
     if wanted is not None:
         ahead = list(islice(batches, 2))
-        if sum(printed.tally.total() for printed in ahead) != 1 and not answers.failed:
+        if sum(printed.tally.total() for printed in ahead) != 1 and not reporter.failed:
             raise OptionError("--is takes exactly one document; for more, use --format label")
         batches = (printed for printed in ahead)
 
@@ -75,13 +74,13 @@ def command(
         tally += printed.tally
     if first and tally.total() == 1 and first.doubt:
         reporter.note(f"unsure: {first.doubt}")
-    elif not tally and not answers.failed:
+    elif not tally and not reporter.failed:
         reporter.note("no documents found")
     elif form == "table" and tally.total() > 1:
         reporter.note(
             f"{plural(tally.total(), 'document')}: {summaries.by_label(dict(tally.most_common()))}"
         )
-    if answers.failed:
+    if reporter.failed:
         raise SystemExit(1)
     if wanted is not None and label_key(wanted) not in map(label_key, tally):
         raise SystemExit(_ANSWER_IS_NO)

@@ -2,13 +2,13 @@ from typing import Unpack, cast
 
 import click
 
-from nbcli.api.arguments import Options
 from nbcli.api.models import TrainOptions, cross_validate, evaluate
 from nbcli.cli import options
 from nbcli.cli.console import emit
 from nbcli.cli.output import records
 from nbcli.cli.progress import Reporter
 from nbcli.errors import OptionError
+from nbcli.sources.input import Options
 from nbcli.store.loading import load
 from nbcli.training.choice import Recipe
 

@@ -1,15 +1,13 @@
-import os
 from functools import partial
 from typing import Unpack
 
 import click
 
-from nbcli.api.arguments import Options
 from nbcli.cli import options
-from nbcli.cli.answering import Answers
 from nbcli.cli.console import emit
 from nbcli.cli.output.explanation_records import columns, render
 from nbcli.cli.progress import Reporter
+from nbcli.sources.input import Input, Options
 from nbcli.store.loading import load
 
 
@@ -38,10 +36,12 @@ def command(
     """
     named = options.or_stdin(sources, texts)
     model = load(path, mapped=True)
-    answers = Answers(named, texts, reading, Reporter(quiet, named, bar=not os.isatty(1)))
+    reporter = reading["listener"] = Reporter(quiet, named, answers=True)
+    click.get_current_context().with_resource(reporter)
+    given, work = Input(reading, named, texts), partial(render, model, top, form)
     header = b"" if no_header else columns(model, form)
-    for text in filter(None, answers.of(model, partial(render, model, top, form))):
+    for text in filter(None, given.map(work, model.settings, model.batch_documents)):
         emit(header + text)
         header = b""
-    if answers.failed:
+    if reporter.failed:
         raise SystemExit(1)

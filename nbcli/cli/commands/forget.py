@@ -2,10 +2,10 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.arguments import Options
 from nbcli.api.models import forget
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
+from nbcli.sources.input import Options
 
 
 @click.command("forget")

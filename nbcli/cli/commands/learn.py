@@ -2,11 +2,11 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.arguments import Options
 from nbcli.api.models import learn
 from nbcli.cli import options, summaries
 from nbcli.cli.console import plural
 from nbcli.cli.progress import Reporter
+from nbcli.sources.input import Options
 
 
 @click.command("learn")

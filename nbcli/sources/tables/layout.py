@@ -8,7 +8,7 @@ from nbcli import limits
 from nbcli.errors import InputError
 from nbcli.settings import column_key
 from nbcli.sources.chunks import Layout
-from nbcli.sources.reading import Needs, Reading
+from nbcli.sources.reading import Reading
 from nbcli.sources.streams import PAUSE
 from nbcli.sources.tables import kinds as judge
 from nbcli.sources.tables.dialects import find_dialect, find_header
@@ -21,21 +21,22 @@ _RUNS, _RUN_ROWS = 20, 50
 
 
 def open_table(
-    blocks: Iterator[bytes], form: str, reading: Reading, needs: Needs
+    blocks: Iterator[bytes], form: str, reading: Reading
 ) -> tuple[Layout, Iterator[bytes], int]:
     """The layout, the text below the header, and the number of its first line."""
-    size = _TRAINING_BYTES if needs.labels and not needs.columns else _HEADER_BYTES
+    size = _TRAINING_BYTES if reading.labelled and not reading.columns else _HEADER_BYTES
     start, rest = _read_start(blocks, form, size)
     sample = _whole_lines(start, size if form == "jsonl" else _HEADER_BYTES)
     if form == "jsonl":
         keys = (key for row in read_objects("", sample, 1)[0] for key in row)
         header = tuple(dict.fromkeys(keys))
         # An object may leave out a key that has no value.
-        absent = [name for name in needs.columns if judge.find_column(header, name) is None]
-        header += tuple(absent) if len(absent) < len(needs.columns) or not header else ()
+        absent = [name for name in reading.columns if judge.find_column(header, name) is None]
+        header += tuple(absent) if len(absent) < len(reading.columns) or not header else ()
         layout, skipped_lines = Layout(None, False, False, header), 0
     else:
-        named = (*needs.columns, *reading.text_columns, reading.label_column, needs.label_column)
+        learned = reading.settings.label_column if reading.settings else None
+        named = (*reading.columns, *reading.text_columns, reading.label_column, learned)
         wanted = {column_key(name) for name in named if name}
         layout = find_dialect(sample, form, wanted)
         header, skipped_lines = find_header(sample, layout, wanted)
@@ -47,7 +48,7 @@ def open_table(
         raise InputError(f"it has over {limits.COLUMNS:,} columns; keep the ones that matter")
     body = b"".join(start.split(b"\n", skipped_lines)[skipped_lines:])
     cells = _sample_columns(_whole_lines(body, size), layout)
-    layout = _with_columns(layout, cells, reading, needs)
+    layout = _with_columns(layout, cells, reading)
     return layout, chain([body] if body else [], rest), skipped_lines + 1
 
 
@@ -81,9 +82,7 @@ def _whole_lines(text: bytes, size: int) -> str:
     return text[: text.find(b"\n", size) + 1 or None].decode(errors="replace")
 
 
-def _with_columns(
-    layout: Layout, cells: Sequence[Sequence[str]], reading: Reading, needs: Needs
-) -> Layout:
+def _with_columns(layout: Layout, cells: Sequence[Sequence[str]], reading: Reading) -> Layout:
     header = layout.header
     keys = Counter(column_key(name) for name in header if name.strip())
     if twice := [key for key, count in keys.items() if count > 1]:
@@ -93,7 +92,7 @@ def _with_columns(
         kinds[judge.require_column(header, name, "--ignore-column")] = "ignored"
     texts = [judge.require_column(header, name, "--text-column") for name in reading.text_columns]
     kinds = ["text" if i in texts else kind for i, kind in enumerate(kinds)]
-    label = _label_column(header, kinds, cells, reading, needs)
+    label = _label_column(header, kinds, cells, reading)
     if texts:
         kinds = ["text" if i in texts else "ignored" for i in range(len(header))]
     if label is not None:
@@ -114,13 +113,13 @@ def _label_column(
     kinds: list[str],
     cells: Sequence[Sequence[str]],
     reading: Reading,
-    needs: Needs,
 ) -> int | None:
     if reading.label_column:
         return judge.require_column(header, reading.label_column, "--label-column")
-    if needs.label_column and (found := judge.find_column(header, needs.label_column)) is not None:
+    learned = reading.settings and reading.settings.label_column
+    if learned and (found := judge.find_column(header, learned)) is not None:
         return found
-    if not needs.labels or reading.label:
+    if not reading.labelled or reading.label:
         named = judge.named_labels(header)
-        return named[0] if len(named) == 1 and not needs.columns else None
+        return named[0] if len(named) == 1 and not reading.columns else None
     return judge.guess_label(header, kinds, cells)

@@ -1,0 +1,47 @@
+"""What becomes of whatever gives no document, and who hears of it."""
+
+from nbcli.errors import InputError
+from nbcli.sources.chunks import Skip
+
+
+class Listener:
+    """Hears how work is going. This one ignores it; override what you want to hear."""
+
+    def note(self, message: str) -> None:
+        """Something that a user should know, such as what was skipped."""
+
+    def progress(self, size: int) -> None:
+        """Another `size` bytes were read."""
+
+    def error(self, message: str) -> None:
+        """A source cannot be used. If this returns, the work goes on without it."""
+        raise InputError(message)
+
+
+class Skips:
+    """Labelled documents make one result, which can do without a refused one and is followed by
+    a tally. Any others each have an answer, so a refusal is an error and notes come at once.
+    """
+
+    def __init__(self, listener: Listener, labelled: bool) -> None:
+        self._listener, self._labelled = listener, labelled
+        self._last: Skip | None = None
+        self.by_reason: dict[str, Skip] = {}
+
+    def meet(self, skip: Skip) -> None:
+        if self._labelled and skip.severity != "failed":
+            first = self.by_reason.get(skip.reason, skip._replace(times=0))
+            self.by_reason[skip.reason] = first._replace(times=first.times + skip.times)
+        elif skip != self._last:  # each batch of a table may say the same
+            self._last = skip
+            if skip.severity in ("failed", "refused"):
+                self._listener.error(str(skip))
+            else:
+                self._listener.note(skip.notice)
+
+    def notes(self) -> list[str]:
+        return [skip.notice for skip in self.by_reason.values()]
+
+    def as_clauses(self) -> str:
+        """The notes, to follow an error that they may explain."""
+        return "".join(f"; {note}" for note in self.notes())

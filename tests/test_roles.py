@@ -1,0 +1,23 @@
+import pytest
+
+from nbcli.roles import is_junk, role_of
+
+
+@pytest.mark.parametrize(
+    ("role", "names"),
+    [
+        ("junk", ["Junk", ".Junk", "SPAM", "INBOX.Junk E-mail", "[Gmail]/Spam", "Junk/2024"]),
+        ("junk", ["Courrier ind&AOk-sirable", "&BCEEPwQwBDw-", "Inde\u0301sirables", "迷惑メール"]),
+        (
+            "trash",
+            ["Gel&APY-schte Elemente", "Trash/Junk", "&BBoEPgRABDcEOAQ9BDA-"],
+        ),
+        ("sent", ["sent-mail", "[Gmail].Sent Mail"]),
+        ("drafts", ["Entw&APw-rfe", "Unsent Messages"]),
+        ("copies", ["[Gmail]/All Mail"]),
+        (None, ["INBOX", "ham", "not spam", "Junkyard", "R&-D", "R&D-team", "", "Archive"]),
+    ],
+)
+def test_roles(role, names):
+    assert [role_of(name) for name in names] == [role] * len(names)
+    assert all(is_junk(name) == (role == "junk") for name in names)
