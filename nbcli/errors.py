@@ -25,7 +25,14 @@ class LimitError(InputError):
 
 
 class ModelError(NbcliError):
-    """A model file cannot be read, written or updated."""
+    """A model file cannot be read, written or updated. A remedy may follow the fault."""
+
+    @property
+    def fault(self) -> str:
+        return str(self.args[0])
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
 
 
 class DamagedModelError(ModelError):

@@ -76,7 +76,6 @@ def main() -> NoReturn:
     # BLAS would spend longer starting threads than we do on a message, and we bring workers.
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
-    bytes(30 << 20)  # once glibc has freed a block this large, it reuses memory between batches
     gc.set_threshold(200_000)  # we make few cycles; looking for them slows imports and batches
     try:
         cli(prog_name="nbcli")

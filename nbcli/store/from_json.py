@@ -33,7 +33,8 @@ def parse(text: bytes, name: str) -> Model:
             if signature.version > VERSION:
                 raise ModelError(
                     f"{name} is in model format {signature.version}, and this nbcli reads up to "
-                    f"format {VERSION}; upgrade nbcli"
+                    f"format {VERSION}",
+                    "upgrade nbcli",
                 )
             return _model(msgspec.json.decode(text, type=SavedModel))
     except _MALFORMED as error:
@@ -43,7 +44,7 @@ def parse(text: bytes, name: str) -> Model:
                 "restore a copy, or make a new one with nbcli train"
             ) from None
     raise ModelError(
-        f"{name} is not an nbcli model; name one with -m, or make one with nbcli train"
+        f"{name} is not an nbcli model", "name one with -m, or make one with nbcli train"
     )
 
 

@@ -24,11 +24,11 @@ def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
             model = parse(file.read() if b"{" in start else start, path)
     except FileNotFoundError:
         raise ModelError(
-            f"no model at {path}; make one with 'nbcli train CORPUS', or name one with -m"
+            f"no model at {path}", "make one with 'nbcli train CORPUS', or name one with -m"
         ) from None
     except OSError as error:
         raise ModelError(
-            f"cannot read the model {path}: {error.strerror}; check -m and its owner"
+            f"cannot read the model {path}: {error.strerror}", "check -m and its owner"
         ) from None
     if is_regular:
         cache.write(model, path, status)

@@ -44,7 +44,7 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
         if force:
             return True
         raise ModelError(
-            f"{str(error).rpartition('; ')[0]}, so it was left alone; "
+            f"{error.fault}, so it was left alone; "
             "choose another path with -m, or add --force to replace it and keep a backup"
         ) from None
     if not successor or not (memory := old.remembered()).learned:

@@ -9,7 +9,7 @@ from nbcli import limits
 from nbcli.api.classifying import classify
 from nbcli.cli import options
 from nbcli.cli.console import complain, emit
-from nbcli.errors import InputError, NbcliError
+from nbcli.errors import NbcliError
 from nbcli.mail.stamp import MIN_CONFIDENCE, stamp
 from nbcli.store.loading import load
 
@@ -51,8 +51,6 @@ def command(min_confidence: float, strict: bool, path: str, quiet: bool) -> None
         message = stamp(message, verdict.label, verdict.confidence)
     except Exception as error:  # even a bug of ours must not lose the mail
         fault = str(error) if isinstance(error, NbcliError) else repr(error)
-        if isinstance(error, InputError):  # its source and remedy are not for a mail in delivery
-            fault = fault.partition(": ")[2].partition(";")[0]
     _deliver(message, fault, strict)
 
 
