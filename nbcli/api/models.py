@@ -12,10 +12,11 @@ from nbcli.model.trained import Model
 from nbcli.settings import FeatureMode, Variant
 from nbcli.sources.input import Input, Options, Path, Sources
 from nbcli.sources.objects import Document
+from nbcli.sources.tables.selection import column_notes
 from nbcli.store import saving
 from nbcli.store.loading import load
 from nbcli.training import fit, update
-from nbcli.training.choice import Recipe, choose, column_notes
+from nbcli.training.choice import Recipe, choose
 from nbcli.training.examples import NO_LABEL, Corpus, nothing_to_learn
 from nbcli.training.tuning import untuned
 from nbcli.training.update import Change
@@ -131,8 +132,8 @@ def _corpus(
     if isinstance(basis, Model):
         settings, most = basis.settings, basis.batch_documents
     else:
-        settings, layout = choose(basis, given.peek(), growing=growing)
-        notes = column_notes(settings, layout) if layout else ()
+        settings, table = choose(basis, given.peek(), growing=growing)
+        notes = column_notes(settings.columns, table) if table else ()
     corpus = Corpus(given, settings, most, any_label=any_label, named=named)
     yield corpus
     for note in [*notes, *corpus.skipped.notes()]:

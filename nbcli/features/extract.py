@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbcli.arrays import Array
-from nbcli.errors import SourceError
 from nbcli.features.matrix import Features, Occurrences, from_occurrences
 from nbcli.features.text import subject_field, textbook_field, weighted_fields
 from nbcli.hashing import mix
@@ -47,10 +46,6 @@ def digests(features: Features, settings: Settings) -> Array:
 
 
 def _as_text(batch: Batch, settings: Settings) -> dict[str, list[Occurrences]]:
-    if batch.table:
-        from nbcli.features.columns import table_text
-
-        return _text_fields(table_text(batch, batch.table, settings), settings)
     fields = _text_fields(batch.texts, settings)
     if batch.heads and settings.text == "weighted":
         from nbcli.features.headers import header_fields
@@ -64,20 +59,18 @@ def _by_column(
     batch: Batch, settings: Settings, features: Features
 ) -> dict[str, list[Occurrences]]:
     """Fill in the numbers and categories, and return the text columns' fields."""
-    from nbcli.features.columns import category_field, cells_of, numbers_of
+    from nbcli.features.columns import category_field
 
-    if not batch.table and not settings.text:
-        names = ", ".join(column.name for column in settings.columns)
-        reason = f"this model reads tables with the columns {names}; give a CSV file"
-        raise SourceError(batch.sources[0], reason)
     fields = {}
     for column in settings.columns:
-        if column.kind == "number":
-            features.numbers[column.name] = numbers_of(batch, column)
+        blank = np.full(features.size, np.nan) if column.kind == "number" else [""] * features.size
+        values = batch.columns[column.name].values if column.name in batch.columns else blank
+        if isinstance(values, np.ndarray):
+            features.numbers[column.name] = values
         elif column.kind == "category":
-            features.matrices[column.name] = category_field(cells_of(batch, column, settings))
+            features.matrices[column.name] = category_field(values)
         else:
-            for name, kinds in _text_fields(cells_of(batch, column, settings), settings).items():
+            for name, kinds in _text_fields(values, settings).items():
                 fields[f"{column.name}/{name}"] = kinds
     return fields
 

@@ -7,7 +7,7 @@ from typing import overload
 from nbcli.decode.document import read_document
 from nbcli.errors import LimitError
 from nbcli.settings import Settings
-from nbcli.sources.chunks import Batch, Files, Layout, Records, Skip, Table
+from nbcli.sources.chunks import Batch, Files, Layout, Records, Skip
 from nbcli.sources.formats import LABEL_PREFIX
 
 _LABELLED_LINE = re.compile(
@@ -38,8 +38,16 @@ class Numbered(Sequence[str]):
 
 
 def decode_chunk(chunk: Files | Records, settings: Settings | None = None) -> Batch:
-    if isinstance(chunk, Files):
-        return _decode_files(chunk)
+    """Given a model's settings, the batch has the texts or the columns that it reads."""
+    batch = _decode_files(chunk) if isinstance(chunk, Files) else _decode_records(chunk)
+    if settings and len(batch.sources) and (batch.table or settings.by_column):
+        from nbcli.sources.tables.matching import matched
+
+        return matched(batch, settings)
+    return batch
+
+
+def _decode_records(chunk: Records) -> Batch:
     text = chunk.text.decode(errors="replace")
     batch = _decode_rows(chunk, text, chunk.layout) if chunk.layout else _decode_lines(chunk, text)
     return batch._replace(file=chunk.source, starts_file=chunk.starts_file)
@@ -78,6 +86,7 @@ def _decode_lines(chunk: Records, text: str) -> Batch:
 
 def _decode_rows(chunk: Records, text: str, layout: Layout) -> Batch:
     from nbcli.sources.tables.rows import read_rows
+    from nbcli.sources.tables.table import Table
 
     rows, lines, skipped = read_rows(chunk.source, text, chunk.first_line, layout)
     columns: list[Sequence[str]] = list(zip(*rows, strict=True)) or [()] * len(layout.header)

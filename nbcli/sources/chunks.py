@@ -1,9 +1,13 @@
 """Raw input in pieces that a worker can take, and the documents that a piece holds."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
+from nbcli.arrays import Array
 from nbcli.decode.document import Kind
+
+if TYPE_CHECKING:
+    from nbcli.sources.tables.table import Table
 
 
 class Skip(NamedTuple):
@@ -78,10 +82,13 @@ class Records(NamedTuple):
 Chunk = Files | Records | None
 
 
-class Table(NamedTuple):
-    source: str
-    layout: Layout
-    columns: list[Sequence[str]]
+class Cells(NamedTuple):
+    """One of a model's columns, for each document of a batch."""
+
+    values: Array | Sequence[str]  # floats, with NaN for an empty cell, or cells as written
+    # The rows that say nothing about the column, as an empty cell does: the key is absent, or
+    # the cell cannot be read as a number. Their values are NaN or "".
+    unknown: Array | None = None
 
 
 class Batch(NamedTuple):
@@ -94,9 +101,10 @@ class Batch(NamedTuple):
     subjects: Sequence[str] = ()
     heads: Sequence[str] = ()
     filed: Sequence[bool] = ()
-    table: Table | None = None
+    table: "Table | None" = None
     links: Sequence[str] = ()
     alts: Sequence[str] = ()
     attachments: Sequence[str] = ()
     file: str | None = None  # the one whose lines or rows these are
     starts_file: bool = False
+    columns: Mapping[str, Cells] = {}  # by the model's names; one that a table lacks is not here

@@ -5,17 +5,14 @@ from typing import Any, Literal, NamedTuple, cast, get_args
 
 from nbcli import limits
 from nbcli.errors import InputError, OptionError
-from nbcli.settings import Column, ColumnKind, FeatureMode, Settings, TextVariant, Variant
-from nbcli.sources.chunks import Batch, Layout, Table
+from nbcli.settings import FeatureMode, Settings, TextVariant, Variant
+from nbcli.sources.chunks import Batch
+from nbcli.sources.tables.selection import model_columns
+from nbcli.sources.tables.table import Table
 
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
-# What each kind of column becomes under a variant. Any other is left out.
-_COLUMNS: dict[str, dict[str, ColumnKind]] = {
-    "gaussian": {"number": "number", "code": "number"},
-    "categorical": dict.fromkeys(("number", "code", "category", "text"), "category"),
-    "mixed": {"number": "number", "code": "category", "category": "category", "text": "text"},
-}
+_FOR_TABLES = ("gaussian", "categorical", "mixed")
 
 
 class Recipe(NamedTuple):
@@ -72,8 +69,8 @@ class Recipe(NamedTuple):
 
 def choose(
     recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False
-) -> tuple[Settings, Layout | None]:
-    """The settings, and the layout of the first table.
+) -> tuple[Settings, Table | None]:
+    """The settings, and the first table.
 
     A `growing` model will get more documents, so it is never too small to tune.
     """
@@ -85,18 +82,7 @@ def choose(
             break
     textbook = recipe.asks_for_textbook or (documents < TEXTBOOK_BELOW and not growing)
     settings = _settings(recipe, table, "multinomial" if textbook else "weighted")
-    return settings, table.layout if table else None
-
-
-def column_notes(settings: Settings, layout: Layout) -> list[str]:
-    """What was decided about a table's columns."""
-    read = {column.name: column.kind for column in settings.columns}
-    roles: dict[str, list[str]] = {}
-    for written, kind in zip(layout.header, layout.kinds, strict=True):
-        if name := written.strip():
-            role = "labels" if kind == "label" else read.get(name)
-            roles.setdefault(role or "left out", []).append(name if role else f"{name} ({kind})")
-    return [f"{role}: {', '.join(names)}" for role, names in roles.items()]
+    return settings, table
 
 
 def _is_alpha(alpha: object) -> bool:
@@ -106,7 +92,7 @@ def _is_alpha(alpha: object) -> bool:
 
 
 def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) -> Settings:
-    columns = _columns(recipe.variant, table) if table else ()
+    columns = model_columns(recipe.variant, table) if table else ()
     kinds = {column.kind for column in columns}
     variant = recipe.variant
     if variant == "auto":
@@ -117,11 +103,11 @@ def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) ->
         else:
             variant = "mixed"
         recipe._replace(variant=variant).check()
-    elif variant in _COLUMNS and not table:
+    elif variant in _FOR_TABLES and not table:
         raise InputError(f"the {variant} variant needs a table; give a CSV, TSV or JSON Lines file")
     text = (
         cast(TextVariant, variant)
-        if variant not in _COLUMNS
+        if variant not in _FOR_TABLES
         else default_text
         if "text" in kinds
         else None
@@ -129,7 +115,6 @@ def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) ->
     alpha = recipe.alpha
     if alpha is None:
         alpha = "auto" if text == "weighted" else 1.0
-    label = table.layout.label if table else None
     return Settings(
         variant,
         text,
@@ -137,21 +122,5 @@ def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) ->
         2 if recipe.ngrams == 2 else 1,
         None if alpha == "auto" else abs(float(alpha)),
         columns,
-        table.layout.header[label].strip() if table and label is not None else None,
+        table.label_column if table else None,
     )
-
-
-def _columns(variant: str, table: Table) -> tuple[Column, ...]:
-    kinds = table.layout.kinds
-    becomes = _COLUMNS.get("mixed" if variant == "auto" else variant)
-    if becomes is None:
-        becomes = {"text": "text"} if "text" in kinds else {"category": "text"}
-    columns = tuple(
-        Column(name.strip(), becomes[kind])
-        for name, kind in zip(table.layout.header, kinds, strict=True)
-        if kind in becomes
-    )
-    if not columns:
-        advice = "name one with --text-column" if variant == "auto" else "drop --variant"
-        raise InputError(f"{table.source}: no column suits the {variant} variant; {advice}")
-    return columns

@@ -34,7 +34,7 @@ def find_dialect(sample: str, form: str, wanted: set[str]) -> Layout:
 
 def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[str, ...], int]:
     """The column names, and how many lines end with them. Unnamed columns are numbered."""
-    rows, lines, _ = split_rows("", sample, 1, layout)
+    rows, lines, _ = split_rows(sample, 1, layout)
     rows = rows[:_ROWS_JUDGED]
     ends = [line + "".join(row).count("\n") for row, line in zip(rows, lines, strict=False)]
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
@@ -77,7 +77,7 @@ def _quote_after(delimiter: str) -> str:
 
 def _evenness(sample: str, layout: Layout) -> float:
     """The share of rows that have the usual width, and 1 more if the first row is among them."""
-    rows, _, broken = split_rows("", sample, 1, layout)
+    rows, _, broken = split_rows(sample, 1, layout)
     widths = [len(row) for row in rows if row]
     for usual, count in Counter(width for width in widths if width > 1).most_common(1):
         score = count / (len(widths) + len(broken)) + (widths[0] == usual)
@@ -89,8 +89,8 @@ def _uses_quotes(sample: str, layout: Layout) -> bool:
     """Spreadsheets quote tab-separated cells. Most other programs leave a quote as it is."""
     if '\t"' not in sample and '\n"' not in "\n" + sample:
         return False
-    rows, lines, broken = split_rows("", sample, 1, layout._replace(quoted=True))
-    if any(int(skip.source[1:]) < max(lines, default=0) for skip in broken):
+    rows, lines, broken = split_rows(sample, 1, layout._replace(quoted=True))
+    if broken and broken[0] < max(lines, default=0):
         return False
     # If every line is a whole row, quotes must not join any.
     tabs = [line.count("\t") for line in sample.split("\n") if line.strip()]

@@ -24,7 +24,9 @@ def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Split:
     if layout.delimiter is None:
         objects, lines, skipped = read_objects(source, text, first_line)
         return [[_cell(row.get(name)) for name in layout.header] for row in objects], lines, skipped
-    rows, lines, skipped = split_rows(source, text, first_line, layout)
+    rows, lines, broken = split_rows(text, first_line, layout)
+    reason = 'a quote or line break is out of place; inside a quoted cell write " as ""'
+    skipped = [Skip(f"{source}:{line}", reason, "failed") for line in broken]
     header, width = list(layout.header), len(layout.header)
     if (
         set(map(len, rows)) == {width}
@@ -46,8 +48,10 @@ def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Split:
     return kept, kept_lines, skipped
 
 
-def split_rows(source: str, text: str, first_line: int, layout: Layout) -> Split:
-    """Delimited rows as they are written."""
+def split_rows(
+    text: str, first_line: int, layout: Layout
+) -> tuple[list[list[str]], list[int], list[int]]:
+    """Delimited rows as they are written, their lines, and the lines of those that are broken."""
     reader = csv.reader(
         io.StringIO(text, newline="\n"),
         delimiter=layout.delimiter or ",",
@@ -56,7 +60,7 @@ def split_rows(source: str, text: str, first_line: int, layout: Layout) -> Split
         strict=True,
     )
     rows, lines = [], []
-    skipped: list[Skip] = []
+    broken: list[int] = []
     line = first_line
     with _long_cells():
         while True:
@@ -65,10 +69,9 @@ def split_rows(source: str, text: str, first_line: int, layout: Layout) -> Split
                     rows.append(row)
                     lines.append(line)
                     line = first_line + reader.line_num
-                return rows, lines, skipped
+                return rows, lines, broken
             except csv.Error:
-                reason = 'a quote or line break is out of place; inside a quoted cell write " as ""'
-                skipped.append(Skip(f"{source}:{line}", reason, "failed"))
+                broken.append(line)
                 line = first_line + reader.line_num
 
 
