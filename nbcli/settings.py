@@ -2,7 +2,7 @@
 
 import unicodedata
 from functools import lru_cache
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -17,8 +17,6 @@ UNSURE = "unsure"
 SPAM = "spam"
 _LONGEST_KEY = 1000  # characters; normalising a run of accents takes quadratic time
 LABEL_NAMES = {"label", "labels", "class", "category", "target", "classification", "class label"}
-TEXT_FIELDS = ("words", "pairs", "stems", "opening")
-MAIL_FIELDS = ("subject", "header", "layout")
 
 
 class Column(Struct, frozen=True):
@@ -26,16 +24,17 @@ class Column(Struct, frozen=True):
     kind: ColumnKind
 
 
-class Field(NamedTuple):
-    """One table of a model: what it is called, and the variant that scores it."""
+class Field(Struct, frozen=True, omit_defaults=True):
+    """One table of a model."""
 
     name: str
-    variant: Variant
+    extractor: str  # a name in `features.registry`
+    variant: Variant  # what scores it
+    column: str | None = None  # None if it is of the whole document
 
     @property
     def holds_words(self) -> bool:
-        is_text = self.variant not in ("gaussian", "categorical")
-        return is_text and self.name.rpartition("/")[2] == "words"
+        return self.extractor in ("words", "terms", "bigrams")
 
 
 class Settings(Struct, frozen=True):
@@ -46,6 +45,7 @@ class Settings(Struct, frozen=True):
     fixed_alpha: Annotated[float, Meta(ge=0)] | None = 1.0  # None when training chooses it
     columns: tuple[Column, ...] = ()
     label_column: str | None = None
+    fields: tuple[Field, ...] = ()
 
     @property
     def by_column(self) -> bool:
@@ -53,25 +53,11 @@ class Settings(Struct, frozen=True):
         return self.variant != self.text
 
     @property
-    def fields(self) -> list[Field]:
-        if not self.by_column:
-            names = TEXT_FIELDS + MAIL_FIELDS if self.text == "weighted" else ("words",)
-            return [Field(name, self.variant) for name in names]
-        return [field for column in self.columns for field in self.fields_of(column)]
-
-    @property
     def summary(self) -> str:
         """Models with the same summary count the same features."""
         details = [f"--features {self.features} --ngrams {self.ngrams}"] if self.text else []
-        if self.by_column:
-            details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
+        details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
         return f"{self.variant} ({', '.join(details)})"
-
-    def fields_of(self, column: Column) -> list[Field]:
-        if column.kind == "text" and self.text:
-            names = TEXT_FIELDS if self.text == "weighted" else ("words",)
-            return [Field(f"{column.name}/{name}", self.text) for name in names]
-        return [Field(column.name, "gaussian" if column.kind == "number" else "categorical")]
 
 
 @lru_cache(maxsize=1 << 13)

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from nbcli.decode.document import read_document
-from nbcli.features.text import as_feature
+from nbcli.features.tokens import as_feature
 from nbcli.sources.batches import decode_chunk
 from nbcli.sources.files import read_sources
 from nbcli.sources.reading import Reading

@@ -10,6 +10,8 @@ from nbcli.bayes.multinomial import Log, Multinomial, Terms
 class Bernoulli(Multinomial):
     """P(t | c) = (documents that have t + alpha) / (the class's documents + 2 * alpha)"""
 
+    counts_repeats = False
+
     @property
     def smoothing(self) -> float:
         return 2 * self.alpha
@@ -25,14 +27,13 @@ class Bernoulli(Multinomial):
 
     def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
         """The base is the score of an empty document. Each word swaps 1 - P for P."""
-        unseen = log(np.array(self.alpha))
+        having = super().terms(rows, uses, log)
         lacking_unseen = log(self.documents + self.alpha)
         lacking = log(self.documents[rows.labels] - rows.values + self.alpha)
         change = lacking - lacking_unseen[rows.labels]
-        return Terms(
+        return having._replace(
             base=self.vocabulary * (lacking_unseen - log(self.denominators))
             + sums(rows.labels, change * uses.repeat(rows.sizes), len(self.totals)),
-            absent=unseen - lacking_unseen,
-            shared=np.zeros(len(uses)),
-            present=log(rows.values + self.alpha) - unseen - change,
+            absent=log(np.array(self.alpha)) - lacking_unseen,
+            present=having.present - change,
         )

@@ -10,23 +10,26 @@ from nbcli.bayes.multinomial import Log, Multinomial, Terms
 class Complement(Multinomial):
     """A class scores minus the log-likelihood of all the other classes together."""
 
+    has_prior = False
+    takes_zero_alpha = False
     sign = -1
 
     @property
-    def other_denominators(self) -> Array:
-        others: Array = self.totals.sum() - self.totals + self.alpha * max(self.vocabulary, 1)
-        return others
+    def others(self) -> Multinomial:
+        totals = self.totals.sum() - self.totals
+        return Multinomial(totals, self.documents, max(self.vocabulary, 1), self.alpha)
 
-    def scored_counts(self, counts: Array) -> tuple[Array, Array]:
-        return counts.sum(axis=-1, keepdims=True) - counts, self.other_denominators
+    def scored(self, counts: Array) -> tuple[Multinomial, Array]:
+        return self.others, counts.sum(axis=-1, keepdims=True) - counts
 
     def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
         row = owners(rows.sizes)
         everywhere = sums(row, rows.values, len(uses))
         elsewhere = (everywhere[row] - rows.values).clip(0)
+        shared = -log(everywhere + self.alpha)
         return Terms(
             base=np.zeros(len(self.totals)),
-            absent=log(self.other_denominators),
-            shared=-log(everywhere + self.alpha),
-            present=log(everywhere[row] + self.alpha) - log(elsewhere + self.alpha),
+            absent=log(self.others.denominators),
+            shared=shared,
+            present=-shared[row] - log(self.numerators(elsewhere, rows.labels)),
         )

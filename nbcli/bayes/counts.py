@@ -7,8 +7,7 @@ import numpy as np
 
 from nbcli import limits
 from nbcli.arrays import Array, Strings, offsets, owners, ranges, run_bounds, sums, where, widths
-from nbcli.bayes.search import SortedKeys
-from nbcli.features.matrix import Matrix
+from nbcli.bayes.matrix import Matrix
 from nbcli.hashing import KEY_MASK, SLOT_MASK, follow, mix
 
 
@@ -50,12 +49,18 @@ class Counts(NamedTuple):
     def totals(self, classes: int) -> Array:
         return sums(self.rows.labels, self.rows.values, classes)
 
+    def find(self, keys: Array) -> Array:
+        """Each key's row, or one past the last for an unknown one."""
+        rows = self.keys.searchsorted(keys)
+        if len(self.keys):
+            rows[self.keys.take(rows, mode="clip") != keys] = len(self.keys)
+        return rows
+
     def lookup(self, keys: Array, classes: int) -> Array:
         """The counts of some features, 0 for an unknown one: (keys, classes)."""
         table = np.zeros((len(keys), classes), self.rows.values.dtype)
-        found = self.keys.searchsorted(keys)
+        found = self.find(keys)
         known = where(found < len(self.keys))
-        known = known[self.keys[found[known]] == keys[known]]
         table[known] = self.rows.take(found[known]).dense(classes)
         return table
 
@@ -127,15 +132,20 @@ def profiles(rows: Rows) -> tuple[Array, Rows]:
     """
     if len(rows.values) == 0:
         return np.zeros(0, np.int32), rows
-    hashes = mix(follow(mix(rows.values.view(np.uint64).copy()), rows.labels.astype(np.uint64)))
-    running = np.concatenate([np.zeros(1, np.uint64), mix(hashes).cumsum()])
-    hashes = widths(running.take(rows.bounds))
+    hashes = _row_hashes(rows)
     distinct = np.sort(hashes)
     distinct = distinct.take(run_bounds(distinct)[:-1])
-    profile = SortedKeys.of(distinct).find(hashes)
+    profile = distinct.searchsorted(hashes)
     examples = np.empty(len(distinct), np.intp)
     examples[profile] = np.arange(len(profile))
     return profile.astype(np.int32), rows.take(examples)
+
+
+def _row_hashes(rows: Rows) -> Array:
+    """The sum, for each row, of a hash of each of its counts with its class."""
+    counts = mix(rows.values.view(np.uint64).copy())
+    hashes: Array = np.add.reduceat(mix(mix(follow(counts, rows.labels))), rows.bounds[:-1])
+    return hashes
 
 
 def _sum_runs(cells: Array, amounts: Array) -> tuple[Array, Array, Array]:

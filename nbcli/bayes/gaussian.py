@@ -6,6 +6,7 @@ large values with a small spread does not cancel away.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from nbcli.arrays import Array, sums, where
 
 SCALE = 1127
+_POWERS = 1 << 12  # more than a float has
 _LIMB = 18  # bits; products of two limbs, summed over a batch, are exact in a float
 _VARIANCE_FLOOR = 1e-9  # of the largest variance, as in scikit-learn
 
@@ -49,23 +51,26 @@ def total(moments: Sequence[Moment], times: int = 1) -> Moment:
 
 
 def measure(values: Array, labels: Array) -> dict[int, Moment]:
-    """The moments of a batch's values by class."""
+    """The moments of a batch's values by class.
+
+    A float is a 53-bit whole number times a power of two. Values with one class and one power
+    are summed in numpy, limb by limb so that nothing rounds, and Python shifts the sums.
+    """
     present = where(~np.isnan(values))
     fractions, exponents = np.frexp(values.take(present))
-    groups, group = np.unique(
-        labels.take(present) << 12 | exponents + SCALE - 53, return_inverse=True
-    )
-    whole = np.ldexp(fractions, 53).astype(np.int64)
-    low, middle = (whole & (1 << _LIMB) - 1), (whole >> _LIMB & (1 << _LIMB) - 1)
-    high = whole >> 2 * _LIMB
-    limbs = [None, low, middle, high, low * low, 2 * low * middle]
-    limbs += [2 * low * high + middle * middle, 2 * middle * high, high * high]
-    added = np.array([sums(group, limb, len(groups)) for limb in limbs]).astype(np.int64)
+    powers = exponents + SCALE - 53
+    groups, group = np.unique(labels.take(present) * _POWERS + powers, return_inverse=True)
+
+    def summed(terms: Array | None) -> Array:
+        return sums(group, terms, len(groups)).astype(np.int64).astype(object)
+
+    limbs = list(enumerate(_limbs(np.ldexp(fractions, 53).astype(np.int64))))
+    totals = sum(summed(limb) << _LIMB * place for place, limb in limbs)
+    squares = sum(summed(a * b) << _LIMB * (i + j) for (i, a), (j, b) in product(limbs, limbs))
     found: dict[int, list[Moment]] = {}
-    for key, (n, *pieces) in zip(groups.tolist(), added.T.tolist(), strict=True):
-        label, shift = divmod(key, 1 << 12)
-        moment = Moment(n, _join(pieces[:3]) << shift, _join(pieces[3:]) << 2 * shift)
-        found.setdefault(label, []).append(moment)
+    for key, n, own, squared in np.stack([groups, summed(None), totals, squares], 1).tolist():
+        label, power = divmod(key, _POWERS)
+        found.setdefault(label, []).append(Moment(n, own << power, squared << 2 * power))
     return {label: total(moments) for label, moments in found.items()}
 
 
@@ -82,5 +87,7 @@ def estimate(columns: Mapping[str, Sequence[Moment]], shared_floor: bool) -> dic
     return normals
 
 
-def _join(limbs: list[int]) -> int:
-    return sum(limb << _LIMB * place for place, limb in enumerate(limbs))
+def _limbs(wholes: Array) -> list[Array]:
+    """Three digits in base 2 ** _LIMB, lowest first. The last has the sign."""
+    digit = (1 << _LIMB) - 1
+    return [wholes & digit, wholes >> _LIMB & digit, wholes >> 2 * _LIMB]

@@ -1,7 +1,7 @@
 """Multinomial Naive Bayes, and the shape that every counting variant shares."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -26,15 +26,17 @@ class Terms(NamedTuple):
 class Multinomial:
     """P(t | c) = (count + alpha) / (the class's total + alpha * vocabulary)"""
 
+    is_textbook = True  # its scores are plain likelihoods, with no scalars but alpha
+    has_prior = True
+    takes_zero_alpha = True
+    counts_repeats = True  # if not, a document either has a feature or lacks it
+    usual_alpha = 1.0
+    alphas: ClassVar[tuple[float, ...]] = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
     sign = 1  # whether a feature's log fraction counts for its class or against it
 
     def __init__(self, totals: Array, documents: Array, vocabulary: int, alpha: float) -> None:
-        self.totals, self.documents, self.vocabulary, self.alpha = (
-            totals,
-            documents,
-            vocabulary,
-            alpha,
-        )
+        self.totals, self.documents = totals, documents  # (classes,)
+        self.vocabulary, self.alpha = vocabulary, alpha
 
     @property
     def smoothing(self) -> float:
@@ -53,24 +55,6 @@ class Multinomial:
         probabilities: Array = self.numerators(counts, labels) / self.denominators[labels]
         return probabilities
 
-    def scored_counts(self, counts: Array) -> tuple[Array, Array]:
-        """The counts, with classes as the last axis, and denominators that make a score."""
-        return counts, self.denominators
-
-    def log_factors(self, counts: Array) -> Array:
-        """What one of each feature adds to each class, as a textbook has it."""
-        counts, denominators = self.scored_counts(counts)
-        with np.errstate(divide="ignore"):
-            logs: Array = self.sign * np.log((counts + self.alpha) / denominators)
-        return logs
-
-    def fractions(self, counts: Array) -> list[str]:
-        """One feature's smoothed fractions, written out."""
-        return [
-            f"({count:.8g}+{self.alpha:g})/({total - self.smoothing:.8g}+{self.smoothing:.8g})"
-            for count, total in zip(*self.scored_counts(counts), strict=True)
-        ]
-
     def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
         """The terms for rows of counts, each shared by `uses` features."""
         unseen = log(np.array(self.alpha))
@@ -78,5 +62,29 @@ class Multinomial:
             base=np.zeros(len(self.totals)),
             absent=unseen - log(self.denominators),
             shared=np.zeros(len(uses)),
-            present=log(rows.values + self.alpha) - unseen,
+            present=log(self.numerators(rows.values, rows.labels)) - unseen,
         )
+
+    @staticmethod
+    def damping(lengths: Array) -> Array:
+        """What a document's sum is multiplied by, given its number of features."""
+        return np.ones_like(lengths)
+
+    def scored(self, counts: Array) -> tuple["Multinomial", Array]:
+        """The model and the counts, (..., classes), whose probabilities make a score."""
+        return self, counts
+
+    def log_factors(self, counts: Array) -> Array:
+        """What one of each feature adds to each class, as a textbook has it."""
+        model, counts = self.scored(counts)
+        with np.errstate(divide="ignore"):
+            logs: Array = np.log(model.probabilities(counts, np.arange(len(self.totals))))
+        return self.sign * logs
+
+    def working(self, counts: Array) -> list[str]:
+        """One feature's fraction in each class, written out."""
+        model, counts = self.scored(counts)
+        return [
+            f"({count:.8g}+{self.alpha:g})/({total - self.smoothing:.8g}+{self.smoothing:.8g})"
+            for count, total in zip(counts, model.denominators, strict=True)
+        ]

@@ -8,9 +8,8 @@ import numpy as np
 from nbcli.arrays import Array, offsets, ranges, sums, where
 from nbcli.bayes import tfidf
 from nbcli.bayes.counts import Counts, Rows, profiles
+from nbcli.bayes.matrix import Matrix
 from nbcli.bayes.multinomial import Log, Multinomial, Terms
-from nbcli.bayes.search import SortedKeys
-from nbcli.features.matrix import Matrix
 
 _FEW_CLASSES = 6
 _SPARSE_COST = 150  # of one sparse product, in the multiplications that BLAS does meanwhile
@@ -90,7 +89,6 @@ class Linear(NamedTuple):
 class Weights(NamedTuple):
     """All that scoring one field needs. Arrays by feature end with an unknown feature's."""
 
-    features: SortedKeys
     profile: Array  # (features + 1,): the row of `profiles`, and of the linear models
     profiles: Rows  # the distinct rows of counts
     logs: Linear
@@ -109,7 +107,7 @@ class Weights(NamedTuple):
             documents = int(variant.documents.sum())
             idf = np.append(tfidf.inverse_frequencies(counts.frequencies, documents), 0)
         profile = np.append(profile, np.int32(len(uses)))
-        return cls(SortedKeys.of(counts.keys), profile, rows, logs, zeros, idf)
+        return cls(profile, rows, logs, zeros, idf)
 
     def rescaled(self, matrix: Matrix, found: Array, size: int) -> Matrix:
         if self.idf is None:
@@ -117,7 +115,7 @@ class Weights(NamedTuple):
         return matrix._replace(values=tfidf.unit_values(matrix, self.idf.take(found), size))
 
     def score(self, matrix: Matrix, found: Array, size: int) -> Array:
-        """Log-likelihoods, (classes, documents). `found` is `features.find(matrix.keys)`."""
+        """Log-likelihoods, (classes, documents). `found` is `Counts.find(matrix.keys)`."""
         rows = self.profile.take(found).astype(np.intp)
         matrix = self.rescaled(matrix, found, size)
         return self.total(lambda linear, _: linear.times(matrix, rows, size))

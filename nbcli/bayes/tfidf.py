@@ -3,7 +3,7 @@
 import numpy as np
 
 from nbcli.arrays import Array, sums
-from nbcli.features.matrix import Matrix
+from nbcli.bayes.matrix import Matrix
 
 
 def inverse_frequencies(frequencies: Array, documents: int) -> Array:

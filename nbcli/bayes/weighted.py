@@ -9,14 +9,18 @@ import numpy as np
 
 from nbcli.arrays import Array, offsets, owners, sums, where
 from nbcli.bayes.counts import Counts, Rows
+from nbcli.bayes.matrix import Matrix
 from nbcli.bayes.multinomial import Log, Multinomial, Terms
-from nbcli.features.matrix import Matrix
 
 _EVEN_PRIOR = 0.1  # documents, shared among the classes, that pull a rare feature towards even
 _ENTRIES_AT_ONCE = 1 << 16
 
 
 class Weighted(Multinomial):
+    is_textbook = has_prior = takes_zero_alpha = counts_repeats = False
+    usual_alpha = 0.1
+    alphas = (0.01, 0.1, 1.0, 10.0)
+
     @property
     def denominators(self) -> Array:
         even = np.maximum(self.totals, 0.001).sum() / max(len(self.totals), 1)
@@ -32,6 +36,10 @@ class Weighted(Multinomial):
         weights = one_sidedness(balanced, rows.sizes, classes).repeat(rows.sizes)
         present = weights * np.log1p(balanced / self.alpha)
         return Terms(np.zeros(classes), np.zeros(classes), np.zeros(len(uses)), present)
+
+    @staticmethod
+    def damping(lengths: Array) -> Array:
+        return 1 / _three_quarters(lengths + 5)
 
 
 def balance(totals: Array) -> Array:
@@ -51,11 +59,6 @@ def one_sidedness(balanced: Array, sizes: Array, classes: int) -> Array:
     listed = sums(row, shares * np.log(shares), len(sizes))
     entropy = np.log(total) - (listed + (classes - sizes) * (least * np.log(least))) / total
     return _three_quarters((1 - entropy / np.log(classes)).clip(0))
-
-
-def damping(lengths: Array) -> Array:
-    """What a field's sum is multiplied by, given the document's distinct features in it."""
-    return 1 / _three_quarters(lengths + 5)
 
 
 def leave_one_out(
@@ -93,7 +96,7 @@ def leave_one_out(
         weights = one_sidedness(balanced, sizes, classes).repeat(sizes)
         for score, alpha in zip(scores, alphas, strict=True):
             score += sums(cells, weights * np.log1p(balanced * (1 / alpha)), len(score))
-    return scores.reshape(len(alphas), size, classes) * damping(lengths)[:, None]
+    return scores.reshape(len(alphas), size, classes) * Weighted.damping(lengths)[:, None]
 
 
 def _three_quarters(values: Array) -> Array:

@@ -1,14 +1,14 @@
 """A batch of documents to the features that a model's settings ask for."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from nbcli.arrays import Array
-from nbcli.features.matrix import Features, Occurrences, from_occurrences
-from nbcli.features.text import subject_field, textbook_field, weighted_fields
+from nbcli.bayes.matrix import Features
+from nbcli.features.occurrences import as_matrix
+from nbcli.features.registry import EXTRACTORS
+from nbcli.features.view import View
 from nbcli.hashing import mix
-from nbcli.settings import MAIL_FIELDS, TEXT_FIELDS, Settings
+from nbcli.settings import Settings
 from nbcli.sources.chunks import Batch
 
 
@@ -21,19 +21,21 @@ def extract(batch: Batch, settings: Settings, *, named: bool = False) -> Feature
     features = Features(size, {}, {}, plain)
     if not size:
         return features
-    fields = (
-        _by_column(batch, settings, features) if settings.by_column else _as_text(batch, settings)
-    )
-    counted = settings.text != "weighted" and settings.features != "binary"
-    for name, kinds in fields.items():
-        features.matrices[name] = from_occurrences(kinds, counted=counted, named=named)
+    views = _views(batch, settings, features)
+    for field in settings.fields:
+        if view := views.get(field.column):
+            extractor = EXTRACTORS[field.extractor]
+            if extractor.reads != "mail" or batch.heads:
+                counted = settings.features != "binary" and extractor.reads == "text"
+                found = extractor.find(view)
+                features.matrices[field.name] = as_matrix(found, counted=counted, named=named)
     return features
 
 
 def digests(features: Features, settings: Settings) -> Array:
     """A 64-bit digest of each document's features. Equal digests add equal counts."""
     total = np.zeros(features.size, np.uint64)
-    for number, field in enumerate(sorted(settings.fields)):
+    for number, field in enumerate(sorted(settings.fields, key=lambda field: field.name)):
         salt = np.full(1, number + 1, np.uint64)
         if matrix := features.matrices.get(field.name):
             terms = mix(mix(salt) + matrix.keys).repeat(matrix.uses)
@@ -45,37 +47,15 @@ def digests(features: Features, settings: Settings) -> Array:
     return total
 
 
-def _as_text(batch: Batch, settings: Settings) -> dict[str, list[Occurrences]]:
-    fields = _text_fields(batch.texts, settings)
-    if batch.heads and settings.text == "weighted":
-        from nbcli.features.headers import header_fields
-
-        of_mail = [subject_field(batch.subjects), *header_fields(batch.heads)]
-        fields.update(zip(MAIL_FIELDS, of_mail, strict=True))
-    return fields
-
-
-def _by_column(
-    batch: Batch, settings: Settings, features: Features
-) -> dict[str, list[Occurrences]]:
-    """Fill in the numbers and categories, and return the text columns' fields."""
-    from nbcli.features.columns import category_field
-
-    fields = {}
+def _views(batch: Batch, settings: Settings, features: Features) -> dict[str | None, View]:
+    if not settings.by_column:
+        return {None: View(batch, batch.texts)}
+    views: dict[str | None, View] = {}
     for column in settings.columns:
         blank = np.full(features.size, np.nan) if column.kind == "number" else [""] * features.size
         values = batch.columns[column.name].values if column.name in batch.columns else blank
         if isinstance(values, np.ndarray):
             features.numbers[column.name] = values
-        elif column.kind == "category":
-            features.matrices[column.name] = category_field(values)
         else:
-            for name, kinds in _text_fields(values, settings).items():
-                fields[f"{column.name}/{name}"] = kinds
-    return fields
-
-
-def _text_fields(texts: Sequence[str], settings: Settings) -> dict[str, list[Occurrences]]:
-    if settings.text == "weighted":
-        return dict(zip(TEXT_FIELDS, weighted_fields(texts), strict=True))
-    return {"words": textbook_field(texts, settings.ngrams)}
+            views[column.name] = View(batch, values)
+    return views

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, owners, where, widths
+from nbcli.arrays import Array, owners, ranges, where, widths
 from nbcli.features.folding import fold
 from nbcli.hashing import LOAD, hash_spans
 
@@ -31,11 +31,12 @@ class Spans(NamedTuple):
 class Tokens(NamedTuple):
     spans: Spans
     edges: Array  # (documents + 1,): which spans are `EDGE`
+    counts: Array  # (documents,): how many tokens each has
 
-    @property
-    def counts(self) -> Array:
-        """How many tokens each document has."""
-        return widths(self.edges) - 1
+    def first(self, most: int | None = None) -> tuple[Spans, Array]:
+        """Which spans are each document's first tokens, or all of them."""
+        counts = self.counts if most is None else np.minimum(self.counts, most)
+        return self.spans, ranges(self.edges[:-1] + 1, counts)
 
 
 def byte_table(kept: str, old: str = "", new: str = "", other: str = " ") -> bytes:
@@ -72,7 +73,14 @@ def tokenize(texts: Sequence[str], *, textbook: bool) -> Tokens:
         starts, lengths = token_bounds(word, alone | is_edge)
     edges = starts.searchsorted(where(is_edge))
     documents = np.concatenate([owners(widths(edges)), [0]])  # the last edge starts no text
-    return Tokens(Spans.cut(buffer, starts, lengths, documents), edges)
+    return Tokens(Spans.cut(buffer, starts, lengths, documents), edges, widths(edges) - 1)
+
+
+def as_feature(text: str, *, textbook: bool) -> str:
+    """How a word or a pair of words is spelled in a model."""
+    spans = tokenize([text], textbook=textbook).spans
+    bounds = zip(spans.starts[1:-1], (spans.starts + spans.lengths)[1:-1], strict=True)
+    return " ".join(spans.buffer[start:end].tobytes().decode() for start, end in bounds)
 
 
 def padded(data: bytes, edge: bytes) -> bytes:

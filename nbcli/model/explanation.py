@@ -8,8 +8,8 @@ import numpy as np
 
 from nbcli.arrays import Array, offsets, owners, where
 from nbcli.bayes.bernoulli import Bernoulli
+from nbcli.bayes.matrix import Features, Matrix
 from nbcli.features.extract import extract
-from nbcli.features.matrix import Features, Matrix
 from nbcli.model.prediction import Prediction, Verdicts
 from nbcli.model.trained import Model
 from nbcli.settings import Field
@@ -101,7 +101,7 @@ def _number(model: Model, field: Field, value: float) -> _Evidence:
 def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_Evidence]:
     weights, table = model.weights[field.name], model.totals.counts[field.name]
     variant = model.estimator(field)
-    found = weights.features.find(matrix.keys)
+    found = table.find(matrix.keys)
     values = weights.rescaled(matrix, found, size).spread(np.ones(len(found)))
     features = found.repeat(matrix.uses)
     known = where(features < len(table.keys))
@@ -111,7 +111,7 @@ def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_
     def evidence(entries: Array, scale: float) -> _Evidence:
         own, times = features[entries], values[entries]
         absent: Array | float = 0.0
-        if field.variant == "weighted":
+        if not variant.is_textbook:
             scores = weights.logs.dense(weights.profile[own]) * scale
         else:
             counts = table.rows.take(own).dense(len(model.labels))
@@ -124,8 +124,8 @@ def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_
         def term(index: int) -> Term:
             [token] = table.names.take(own[index : index + 1]).tolist()
             working = {}
-            if field.variant != "weighted":
-                working = dict(zip(model.labels, variant.fractions(counts[index]), strict=True))
+            if variant.is_textbook:
+                working = dict(zip(model.labels, variant.working(counts[index]), strict=True))
             return Term(
                 field.name, token, float(times[index]), model.by_label(scores[index]), working
             )

@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from nbcli.arrays import Array, Strings, owners, sums, where
-from nbcli.features.columns import category_name
-from nbcli.features.text import as_feature
+from nbcli.features.categories import category_name
+from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
 from nbcli.model.trained import Model
 from nbcli.settings import Field, column_key
@@ -93,7 +93,9 @@ def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
                 values = [value] if value else list(_categories(model, field, _MOST_VALUES))
             entries += [_entry(model, field, category_name(value)) for value in values]
         elif field.variant != "gaussian":
-            folded = _entry(model, field, as_feature(token, textbook=field.variant != "weighted"))
+            folded = _entry(
+                model, field, as_feature(token, textbook=model.estimator(field).is_textbook)
+            )
             literal = _entry(model, field, as_written)
             entries.append(literal if literal["known"] or not folded["token"] else folded)
     entries.sort(key=lambda entry: not entry["field"].endswith("words"))

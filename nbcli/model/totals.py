@@ -11,8 +11,8 @@ from nbcli.bayes import counts as tables
 from nbcli.bayes import gaussian
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.gaussian import Moment
+from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
-from nbcli.features.matrix import Features
 from nbcli.settings import label_key
 
 

@@ -8,27 +8,17 @@ import numpy as np
 from nbcli import limits
 from nbcli.arrays import Array, where
 from nbcli.bayes import gaussian
-from nbcli.bayes.bernoulli import Bernoulli
-from nbcli.bayes.categorical import Categorical
-from nbcli.bayes.complement import Complement
 from nbcli.bayes.counts import Counts, no_counts
 from nbcli.bayes.gaussian import Moment, Normals
+from nbcli.bayes.matrix import Features, Matrix
 from nbcli.bayes.multinomial import Multinomial
 from nbcli.bayes.scoring import Weights
-from nbcli.bayes.weighted import Weighted, damping
+from nbcli.bayes.variants import COUNTING, traits
 from nbcli.features.folding import is_word
-from nbcli.features.matrix import Features, Matrix
 from nbcli.model.seen import Seen
 from nbcli.model.totals import Totals
 from nbcli.settings import Field, Settings
 
-_VARIANTS: dict[str, type[Multinomial]] = {
-    "multinomial": Multinomial,
-    "complement": Complement,
-    "bernoulli": Bernoulli,
-    "categorical": Categorical,
-    "weighted": Weighted,
-}
 _SCORES_AT_ONCE = 1 << 18
 _Scalar = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
 
@@ -64,8 +54,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         cls, settings: Settings, counted: Totals, tuning: Tuning, memory: bytes = b"{}"
     ) -> "Model":
         counts, moments = {}, {}
-        for name, variant in settings.fields:
-            if variant == "gaussian":
+        for field in settings.fields:
+            name = field.name
+            if field.variant == "gaussian":
                 moments[name] = counted.moments.get(name, [Moment()] * len(counted.labels))
             else:
                 counts[name] = counted.counts.get(name, no_counts())
@@ -126,8 +117,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         return estimator(field, self.totals, self.tuning.alpha)
 
     def field_scale(self, field: Field, matrix: Matrix, size: int) -> Array:
-        """What a weighted field's sum is multiplied by: (documents,)."""
-        return self.tuning.weights.get(field.name, 1.0) * damping(matrix.totals(size))
+        """What a field's sum is multiplied by: (documents,)."""
+        damping = COUNTING[field.variant].damping(matrix.totals(size))
+        return self.tuning.weights.get(field.name, 1.0) * damping
 
     def score(self, features: Features) -> Scores:
         size = features.size
@@ -136,9 +128,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         for field in self.settings.fields:
             if matrix := features.matrices.get(field.name):
                 weights = self.weights[field.name]
-                found = weights.features.find(matrix.keys)
+                found = self.totals.counts[field.name].find(matrix.keys)
                 scores = weights.score(matrix, found, size)
-                if field.variant == "weighted":
+                if not traits(field.variant).is_textbook:
                     scores *= self.field_scale(field, matrix, size)
                 logs += scores
                 if not informed.all():
@@ -167,7 +159,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 def estimator(field: Field, counted: Totals, alpha: float) -> Multinomial:
     counts = counted.counts[field.name]
     totals = counts.totals(len(counted.labels))
-    return _VARIANTS[field.variant](totals, counted.documents, len(counts.keys), alpha)
+    return COUNTING[field.variant](totals, counted.documents, len(counts.keys), alpha)
 
 
 def _log_priors(counted: Totals) -> Array:
@@ -176,7 +168,7 @@ def _log_priors(counted: Totals) -> Array:
 
 
 def _bias(settings: Settings, counted: Totals, tuning: Tuning) -> Array:
-    if settings.text == "weighted" or settings.variant == "complement":
+    if not traits(settings.text).has_prior:
         return np.array([tuning.biases.get(label, 0.0) for label in counted.labels])
     return _log_priors(counted)
 

@@ -12,7 +12,9 @@ from nbcli.arrays import Strings, offsets
 from nbcli.bayes import counts as tables
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.gaussian import SCALE, Moment
+from nbcli.bayes.variants import traits
 from nbcli.errors import DamagedModelError, ModelError
+from nbcli.features.registry import FORMAT_1, fields_for
 from nbcli.hashing import keys_of
 from nbcli.model.seen import Seen
 from nbcli.model.totals import Totals
@@ -50,6 +52,8 @@ def parse(text: bytes, name: str) -> Model:
 
 def _model(file: SavedModel) -> Model:
     settings, labels = file.settings, tuple(sorted(file.documents))
+    if file.version == 1:
+        settings = msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
     keys = {label_key(label) for label in labels} - {UNSURE, ""}
     _require(len(keys) == len(labels) <= limits.CLASSES, "its labels clash")
     _require(_is_coherent(settings, file.tuning.alpha), "its settings clash")
@@ -57,7 +61,8 @@ def _model(file: SavedModel) -> Model:
     _require(sorted(file.fields) == names, "its fields do not match its settings")
     documents = np.array([file.documents[label] for label in labels], np.int64)
     counts, moments = {}, {}
-    for name, variant in settings.fields:
+    for field in settings.fields:
+        name, variant = field.name, field.variant
         table = file.fields.pop(name)
         if variant == "gaussian":
             _require(table.classes.keys() == set(labels), f"{name} has other labels")
@@ -78,9 +83,9 @@ def _is_coherent(settings: Settings, alpha: float) -> bool:
     has_text = any(column.kind == "text" for column in settings.columns)
     if settings.by_column and (not settings.columns or has_text != bool(settings.text)):
         return False
-    return alpha >= limits.LEAST_ALPHA or (
-        alpha == 0 and settings.text not in ("weighted", "complement")
-    )
+    if settings.fields != fields_for(settings, [field.extractor for field in settings.fields]):
+        return False
+    return alpha >= limits.LEAST_ALPHA or (alpha == 0 and traits(settings.text).takes_zero_alpha)
 
 
 def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Counts:

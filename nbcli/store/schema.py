@@ -8,7 +8,7 @@ from nbcli.model.trained import Tuning
 from nbcli.settings import Settings
 
 FORMAT = "nbcli"
-VERSION = 1
+VERSION = 2
 
 _MOST = 1 << 50  # sums of counts must stay exact in a float
 

@@ -81,18 +81,22 @@ def _profile_texts(model: Model, field: Field) -> list[bytes]:
 
 
 def _by_token(names: Strings, texts: list[bytes], which: Array) -> Iterator[bytes]:
-    """An object that gives each name one of `texts`. Names hold no control characters."""
+    """An object that gives each name one of `texts`, a member a line."""
     endings = np.array([b'":%s,\n"' % text for text in texts], object)
     yield b'{\n"' if len(which) else b"{"
     for first in range(0, len(which), _TOKENS_AT_ONCE):
         step = slice(first, first + _TOKENS_AT_ONCE)
-        starts = names.starts[step]
-        lines = names.data[starts[0] : starts[-1] + names.lengths[step][-1]].tobytes()
-        for special, escaped in ((b"\\", b"\\\\"), (b'"', b'\\"'), (b"%", b"%%"), (b"\n", b"%s")):
-            lines = lines.replace(special, escaped)
-        text = lines % tuple(endings[which[step]].tolist())
+        text = _with_gaps(names, step) % tuple(endings[which[step]].tolist())
         yield text if step.stop < len(which) else text.removesuffix(b',\n"')
     yield b"}"
+
+
+def _with_gaps(names: Strings, step: slice) -> bytes:
+    """Some names, escaped for JSON, each followed by %s. They hold no control characters."""
+    starts = names.starts[step]
+    lines = names.data[starts[0] : starts[-1] + names.lengths[step][-1]].tobytes()
+    escaped = lines.replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+    return escaped.replace(b"%", b"%%").replace(b"\n", b"%s")
 
 
 def _log_probabilities(model: Model, field: Field, counts: Array, labels: Array) -> Array:

@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, cast, get_args
 
+import msgspec
+
 from nbcli import limits
+from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
+from nbcli.features.registry import fields_for
 from nbcli.settings import FeatureMode, Settings, TextVariant, Variant
 from nbcli.sources.chunks import Batch
 from nbcli.sources.tables.selection import model_columns
@@ -60,7 +64,7 @@ class Recipe(NamedTuple):
             raise OptionError("tf-idf counts cannot be held out exactly; give --alpha a number")
         if variant == "gaussian" and alpha is not None:
             raise OptionError("gaussian has no counts to smooth; drop --alpha")
-        if variant in ("weighted", "complement") and alpha == 0:
+        if alpha == 0 and not traits(variant).takes_zero_alpha:
             raise OptionError(
                 f"under {variant}, a word seen in one class would weigh infinitely; "
                 "give an --alpha above 0"
@@ -114,13 +118,14 @@ def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) ->
     )
     alpha = recipe.alpha
     if alpha is None:
-        alpha = "auto" if text == "weighted" else 1.0
-    return Settings(
+        alpha = 1.0 if traits(text).is_textbook else "auto"
+    settings = Settings(
         variant,
         text,
-        recipe.features or ("binary" if text in ("weighted", "bernoulli") else "counts"),
+        recipe.features or ("counts" if traits(text).counts_repeats else "binary"),
         2 if recipe.ngrams == 2 else 1,
         None if alpha == "auto" else abs(float(alpha)),
         columns,
         table.label_column if table else None,
     )
+    return msgspec.structs.replace(settings, fields=fields_for(settings))

@@ -9,9 +9,9 @@ import numpy as np
 
 from nbcli import limits
 from nbcli.arrays import Array, Strings, where
+from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
-from nbcli.features.matrix import Features
 from nbcli.hashing import keys_of, mix
 from nbcli.model.seen import as_hex
 from nbcli.model.totals import Totals, check_classes

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.arrays import Array, run_bounds, where
-from nbcli.features.matrix import Features
+from nbcli.bayes.matrix import Features
 from nbcli.model.totals import Totals
 from nbcli.training.examples import Examples
 

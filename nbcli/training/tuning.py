@@ -8,6 +8,7 @@ import numpy as np
 
 from nbcli.arrays import Array, sums
 from nbcli.bayes.calibration import HeldOut, calibrate
+from nbcli.bayes.variants import traits
 from nbcli.bayes.weighted import leave_one_out
 from nbcli.model import totals
 from nbcli.model.totals import Totals
@@ -15,8 +16,6 @@ from nbcli.model.trained import Model, Tuning
 from nbcli.settings import Settings
 from nbcli.training.sample import Sample, SampleBatch
 
-WEIGHTED_ALPHAS = (0.01, 0.1, 1.0, 10.0)
-TEXTBOOK_ALPHAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _DOCUMENTS_A_CLASS = 20  # with fewer, the untuned scalars do better
 _ENOUGH_DOCUMENTS = 400  # however many classes there are
 _FOLDS = 10
@@ -24,7 +23,7 @@ _DIGITS = 6  # rounding hides the order in which floats were added
 
 
 def is_tunable(settings: Settings) -> bool:
-    return settings.text == "weighted" or settings.fixed_alpha is None
+    return not traits(settings.text).is_textbook or settings.fixed_alpha is None
 
 
 def minority(counted: Totals) -> int:
@@ -33,7 +32,7 @@ def minority(counted: Totals) -> int:
 
 
 def untuned(settings: Settings) -> Tuning:
-    usual = 0.1 if settings.text == "weighted" else 1.0
+    usual = traits(settings.text).usual_alpha
     return Tuning(usual if settings.fixed_alpha is None else settings.fixed_alpha)
 
 
@@ -41,11 +40,8 @@ def tune(settings: Settings, counted: Totals, sample: Sample, jobs: int) -> Tuni
     """None when there is too little to tune on."""
     pieces = sample.pieces(counted)
     size, classes = sum(len(piece.labels) for piece in pieces), len(counted.labels)
-    enough = (
-        min(_DOCUMENTS_A_CLASS * classes, _ENOUGH_DOCUMENTS)
-        if settings.text == "weighted"
-        else _FOLDS
-    )
+    is_textbook, alphas = traits(settings.text).is_textbook, traits(settings.text).alphas
+    enough = _FOLDS if is_textbook else min(_DOCUMENTS_A_CLASS * classes, _ENOUGH_DOCUMENTS)
     if classes < 2 or size < enough or minority(counted) < min(enough // 2, _DOCUMENTS_A_CLASS):
         return None
     labels = np.empty(size, np.intp)
@@ -54,12 +50,12 @@ def tune(settings: Settings, counted: Totals, sample: Sample, jobs: int) -> Tuni
     # The sample stands for the whole model, so each class gets its share of the say.
     importance = (counted.documents / sums(labels, None, classes).clip(1))[labels]
     held_out = HeldOut(labels, importance / importance.mean(), np.zeros((size, classes)))
-    if settings.text == "weighted":
+    if not is_textbook:
         tuning = _tune_weighted(settings, counted, pieces, held_out, jobs)
     else:
-        scores = _by_folds(settings, counted, pieces, TEXTBOOK_ALPHAS)
+        scores = _by_folds(settings, counted, pieces, alphas)
         losses = [round(held_out.cross_entropy(own), _DIGITS) for own in scores]
-        tuning = Tuning(TEXTBOOK_ALPHAS[losses.index(min(losses))])
+        tuning = Tuning(alphas[losses.index(min(losses))])
     documents = int(counted.documents.sum())
     return msgspec.structs.replace(tuning, documents=documents, minority=minority(counted))
 
@@ -67,8 +63,10 @@ def tune(settings: Settings, counted: Totals, sample: Sample, jobs: int) -> Tuni
 def _tune_weighted(
     settings: Settings, counted: Totals, pieces: list[SampleBatch], held_out: HeldOut, jobs: int
 ) -> Tuning:
-    alphas = WEIGHTED_ALPHAS if settings.fixed_alpha is None else (settings.fixed_alpha,)
-    names = [field.name for field in settings.fields if field.variant == "weighted"]
+    alphas = (
+        traits(settings.text).alphas if settings.fixed_alpha is None else (settings.fixed_alpha,)
+    )
+    names = [field.name for field in settings.fields if not traits(field.variant).is_textbook]
     filled = [name for name in names if name in counted.counts and len(counted.counts[name].keys)]
     if not filled:
         return untuned(settings)
@@ -106,10 +104,10 @@ def _other_columns(
     zeros: Array,
 ) -> Sequence[Array]:
     """What a table's numbers and categories add to each score, for each alpha."""
-    others = tuple(column for column in settings.columns if column.kind != "text")
+    others = tuple(field for field in settings.fields if traits(field.variant).is_textbook)
     if not others:
         return [zeros] * len(alphas)
-    scores = _by_folds(msgspec.structs.replace(settings, columns=others), counted, pieces, alphas)
+    scores = _by_folds(msgspec.structs.replace(settings, fields=others), counted, pieces, alphas)
     return list((scores - scores.max(axis=2, keepdims=True)).clip(-1e3))
 
 

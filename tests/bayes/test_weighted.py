@@ -6,11 +6,11 @@ import pytest
 from pytest import approx
 
 import nbcli
+from nbcli.bayes.multinomial import Multinomial
 from nbcli.bayes.weighted import leave_one_out
 from nbcli.model.trained import Model, Tuning
 from nbcli.sources.input import Input
 from nbcli.training.examples import Corpus
-from nbcli.training.tuning import TEXTBOOK_ALPHAS
 from tests.features.oracle import weighted_fields
 from tests.support import SAMPLES, generated_texts, mail
 
@@ -82,7 +82,7 @@ def test_auto_alpha_has_nearly_the_best_held_out_likelihood():
             math.log(one.posteriors[label]) for one, label in zip(verdicts, labels, strict=True)
         )
 
-    losses = [loss(alpha) for alpha in TEXTBOOK_ALPHAS]
+    losses = [loss(alpha) for alpha in Multinomial.alphas]
     assert loss("auto") < 1.05 * min(losses) < max(losses) / 2
 
 

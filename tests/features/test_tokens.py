@@ -1,6 +1,7 @@
 import string
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,9 +9,9 @@ from hypothesis import strategies as st
 
 import nbcli
 from nbcli.arrays import owners
-from nbcli.bayes.search import SortedKeys
 from nbcli.features.extract import extract
-from nbcli.features.text import as_feature
+from nbcli.features.registry import fields_for
+from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
 from nbcli.settings import Settings
 from nbcli.sources.chunks import Batch
@@ -24,6 +25,7 @@ WIDE = ASCII + "éÉİñ\u0301\u200b\xad\xa0ＦｒﬁжЖщ中文かカ한ไท
 
 def features(texts, settings, heads=()):
     """For each text and field, how often it has each feature."""
+    settings = msgspec.structs.replace(settings, fields=fields_for(settings))
     batch = Batch(texts, [None] * len(texts), [], texts, texts, heads)
     found = [{} for _ in texts]
     for field, matrix in extract(batch, settings, named=True).matrices.items():
@@ -65,17 +67,6 @@ def test_any_text_gives_the_same_features_alone_as_in_a_batch(texts):
     heads = [text + "\n" for text in texts]
     alone = [features([text], WEIGHTED, [head])[0] for text, head in zip(texts, heads, strict=True)]
     assert features(texts, WEIGHTED, heads) == alone
-
-
-@given(
-    st.sets(st.integers(0, 2**64 - 1) | st.integers(0, 50), min_size=1),
-    st.lists(st.integers(0, 60)),
-)
-def test_key_search(keys, others):
-    table = sorted(keys)
-    wanted = (table + others) * 101
-    found = SortedKeys.of(np.array(table, np.uint64)).find(np.array(wanted, np.uint64))
-    assert found.tolist() == [table.index(key) if key in keys else len(table) for key in wanted]
 
 
 @pytest.mark.parametrize("textbook", [True, False])

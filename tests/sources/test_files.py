@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbcli
-from nbcli.features.text import as_feature
+from nbcli.features.tokens import as_feature
 from nbcli.sources.mailboxes import split_mbox
 from tests.support import batches, mail, mbox, objects, run, saved_bytes, write
 

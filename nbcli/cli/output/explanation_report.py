@@ -6,6 +6,7 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from nbcli.bayes.variants import traits
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
 from nbcli.model.explanation import Explanation, Term
@@ -24,7 +25,7 @@ def draw_explanation(model: Model, explanation: Explanation) -> bytes:
         parts.append(Text(explanation.doubt))
     if len(rivals) == 2:
         parts.append(_tug_of_war(model, explanation))
-    if model.settings.text != "weighted":
+    if traits(model.settings.text).is_textbook:
         parts += [_arithmetic(model, explanation, label) for label in rivals]
     return drawing.draw(*parts)
 
@@ -88,7 +89,7 @@ def _rest(model: Model, explanation: Explanation) -> list[tuple[Text, dict[str, 
     """The remainder, if there is one, and the bias."""
     others = [plural(explanation.others, "other feature")] * bool(explanation.others)
     others += ["absent words"] * (model.variant == "bernoulli")
-    bias = "bias" if model.settings.text in ("weighted", "complement") else "prior"
+    bias = "prior" if traits(model.settings.text).has_prior else "bias"
     rest = [(" and ".join(others), explanation.remainder)] * bool(others) + [
         (bias, explanation.bias)
     ]

@@ -5,6 +5,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from nbcli.bayes.variants import traits
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
 
@@ -30,7 +31,7 @@ def _overview(report: dict[str, Any]) -> Text:
     settings, facts = report["settings"], [plural(sum(report["documents"].values()), "document")]
     if report["alpha"] is not None:
         facts += [f"vocabulary {report['vocabulary']:,}", f"alpha {report['alpha']:g}"]
-    if settings["text"] not in (None, "weighted"):
+    if settings["text"] and traits(settings["text"]).is_textbook:
         facts += [f"features {settings['features']}", f"ngrams {settings['ngrams']}"]
     if report["tuned_on"]:
         facts.append(f"tuned at {report['tuned_on']:,}")
@@ -54,7 +55,7 @@ def _fields(report: dict[str, Any]) -> RenderableType | None:
     rows = [
         (name, f"{field['vocabulary']:,}", f"{field['weight']:.2f}")
         for name, field in report["fields"].items()
-        if field["vocabulary"] and field["variant"] == "weighted"
+        if field["vocabulary"] and not traits(field["variant"]).is_textbook
     ]
     return drawing.table("field", ">features", ">weight", rows=rows) if rows else None
 

@@ -1,0 +1,20 @@
+"""The variants that count features, by name."""
+
+from nbcli.bayes.bernoulli import Bernoulli
+from nbcli.bayes.categorical import Categorical
+from nbcli.bayes.complement import Complement
+from nbcli.bayes.multinomial import Multinomial
+from nbcli.bayes.weighted import Weighted
+
+COUNTING: dict[str, type[Multinomial]] = {
+    "multinomial": Multinomial,
+    "complement": Complement,
+    "bernoulli": Bernoulli,
+    "categorical": Categorical,
+    "weighted": Weighted,
+}
+
+
+def traits(variant: str | None) -> type[Multinomial]:
+    """Any other variant of a model has the multinomial's."""
+    return COUNTING.get(variant or "", Multinomial)
