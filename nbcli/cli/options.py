@@ -1,39 +1,21 @@
 """Options that several commands share."""
 
-import math
 import os
-from collections.abc import Callable, Sequence
-from typing import Any, get_args
+from collections.abc import Sequence
+from typing import get_args
 
 import click
 
 from nbcli import workers
+from nbcli.cli.common_options import PATH as PATH
+from nbcli.cli.common_options import Decorator, together
+from nbcli.cli.common_options import common as common
+from nbcli.cli.common_options import min_confidence as min_confidence
 from nbcli.settings import FeatureMode, Variant
 from nbcli.sources.folders import STDIN
 from nbcli.sources.formats import ReadAs
 
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
-
 FORMATS = ("table", "tsv", "csv", "json", "label")
-PATH = click.Path(readable=False)  # completes as a file; what is wrong with it we say ourselves
-
-
-class _Probability(click.FloatRange):
-    name = "probability"
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        return self.fail("give a number from 0 to 1", param, ctx) if math.isnan(number) else number
-
-
-def _together(*decorators: Decorator) -> Decorator:
-    def apply(command: Command) -> Command:
-        for decorator in reversed(decorators):
-            command = decorator(command)
-        return command
-
-    return apply
 
 
 def _alpha(_: click.Context, __: click.Parameter, value: str | None) -> float | str | None:
@@ -43,23 +25,8 @@ def _alpha(_: click.Context, __: click.Parameter, value: str | None) -> float | 
         raise click.BadParameter(f"{value!r}; give a number from 0 up, or auto") from None
 
 
-common = _together(
-    click.option(
-        "-m",
-        "--model",
-        "path",
-        type=PATH,
-        envvar="NBCLI_MODEL",
-        default="model.json",
-        callback=lambda _, __, path: os.path.expanduser(path),
-        help="The model file.  [default: $NBCLI_MODEL, else ./model.json]",
-    ),
-    click.option("-q", "--quiet", is_flag=True, help="Print only results and errors."),
-)
-
-
 # These arrive as keyword arguments that the API takes as they are.
-reading = _together(
+reading = together(
     click.argument("sources", nargs=-1, type=PATH, metavar="[SOURCE]..."),
     click.option("-l", "--label", metavar="LABEL", help="The label of every document."),
     click.option(
@@ -94,7 +61,7 @@ reading = _together(
 )
 
 
-training = _together(
+training = together(
     click.option(
         "--variant",
         type=click.Choice(("auto", *get_args(Variant))),
@@ -122,7 +89,7 @@ training = _together(
 
 
 def reporting(formats: Sequence[str] = FORMATS) -> Decorator:
-    return _together(
+    return together(
         click.option(
             "--format",
             "form",
@@ -146,17 +113,6 @@ texts: Decorator = click.option(
     multiple=True,
     help="Take TEXT as a document. Repeatable.",
 )
-
-
-def min_confidence(default: float) -> Decorator:
-    return click.option(
-        "--min-confidence",
-        type=_Probability(0, 1),
-        default=default,
-        show_default=bool(default),
-        metavar="P",
-        help="Say 'unsure' below this posterior.",
-    )
 
 
 def top(what: str) -> Decorator:

@@ -110,6 +110,14 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def by_label(self, values: Array) -> dict[str, Any]:
         return dict(zip(self.labels, values.tolist(), strict=True))
 
+    def for_scoring(self) -> "Model":
+        """The model without the bulk that `score` never reads. The arrays that stay are shared."""
+        empty = no_counts()
+        keys = {name: empty._replace(keys=own.keys) for name, own in self.totals.counts.items()}
+        return msgspec.structs.replace(
+            self, totals=self.totals._replace(counts=keys), memory=self.memory[:0]
+        )
+
     def remembered(self) -> Seen:
         return Seen.decode(self.memory.tobytes())
 

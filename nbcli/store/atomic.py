@@ -2,9 +2,12 @@
 
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
+
+PRIVATE = 0o600
 
 
 def beside(path: str, suffix: str) -> str:
@@ -14,16 +17,24 @@ def beside(path: str, suffix: str) -> str:
 
 
 @contextmanager
-def replacing(target: str, model: str, like: os.stat_result | None) -> Iterator[BinaryIO]:
-    """A file that becomes `target`. It has the mode and owner of `like`, or is private."""
-    draft = beside(model, f"draft-{os.urandom(6).hex()}")
+def replacing(
+    target: str, model: str, like: os.stat_result | None, *, keep_mode: bool = False
+) -> Iterator[BinaryIO]:
+    """A file that becomes `target`, and has the owner of `like`.
+
+    Without `keep_mode` it is private, so that it stays safe when the model's mode is changed.
+    Of two that write one target at once, the later wins and the other gets an OSError.
+    """
+    kind = f"{zlib.crc32(os.fsencode(os.path.basename(target))):08x}"
+    remove_drafts(model, kind)
+    draft = beside(model, f"draft-{kind}{os.urandom(4).hex()}")
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            if like:
-                copy_permissions(like, file.fileno())
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+            if like:
+                hand_over(file.fileno(), like, stat.S_IMODE(like.st_mode) if keep_mode else PRIVATE)
         os.replace(draft, target)
     finally:
         with suppress(OSError):
@@ -36,19 +47,21 @@ def replacing(target: str, model: str, like: os.stat_result | None) -> Iterator[
             os.close(folder)
 
 
-def remove_drafts(model: str) -> None:
-    """Clear away what a killed writer left. The caller holds the model's lock."""
-    folder, prefix = os.path.split(beside(model, "draft-"))
+def remove_drafts(model: str, kind: str = "") -> None:
+    """Clear away what killed processes left."""
+    folder, prefix = os.path.split(beside(model, f"draft-{kind}"))
     with suppress(OSError):
         for name in os.listdir(folder):
             if name.startswith(prefix):
-                os.unlink(os.path.join(folder, name))
+                with suppress(OSError):
+                    os.unlink(os.path.join(folder, name))
 
 
-def copy_permissions(like: os.stat_result, descriptor: int) -> None:
+def hand_over(descriptor: int, like: os.stat_result, mode: int) -> None:
+    """Give a file the owner and group of `like`, as far as we may. No other group gets rights."""
     for owner in (like.st_uid, -1):  # only root may give a file away
         with suppress(OSError):
             os.fchown(descriptor, owner, like.st_gid)
             break
     same_group = os.fstat(descriptor).st_gid == like.st_gid
-    os.fchmod(descriptor, stat.S_IMODE(like.st_mode) & ~(0 if same_group else stat.S_IRWXG))
+    os.fchmod(descriptor, mode & ~(0 if same_group else stat.S_IRWXG))

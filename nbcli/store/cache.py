@@ -1,8 +1,8 @@
 """A model's arrays as they lie in memory, so that opening it needs no parsing.
 
-The file is the arrays, then a JSON outline of the model that points into them, then a footer.
-It is used only while the model file is the very one that it was made from, and it has not
-been written to since. Otherwise it is ignored, and made again.
+The file has two parts and a footer. A part is arrays, then a JSON outline of a model that points
+into them. The first holds just what scoring needs, so that one verdict checks little of the file.
+The second adds the rest. Nothing is used unchecked, nor after the model's own file has changed.
 """
 
 import mmap
@@ -10,79 +10,89 @@ import os
 import struct
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64
 
 from nbcli.arrays import Array
 from nbcli.model.trained import Model
 from nbcli.store.atomic import beside, replacing
 from nbcli.version import __version__
 
-_FOOTER = struct.Struct("=104sQQ")  # stamp, where the outline starts, checksum
-_WORD = 8
+# For each part: whether it is the first, its outline's bounds, and a checksum of all up to there.
+_PART = struct.Struct("=QQQQ")
+_ALIGNMENT = 8
 _WRITER_SECONDS = 0.5
-_ALWAYS_SUMMED = 32 << 20  # bytes; a larger sum would show in the time of one message
 
 
-def read(path: str, origin: os.stat_result, *, mapped: bool) -> Model | None:
-    """A `mapped` model opens at once at any size, but needs the file for as long as it lives."""
+def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) -> Model | None:
+    """A `mapped` model is not copied, but needs the file for as long as it lives."""
     try:
-        with open(beside(path, "cache"), "rb", opener=_without_waiting) as file:
+        with open(_place(path, origin), "rb", opener=_without_waiting) as file:
             own = os.fstat(file.fileno())
-            if own.st_mtime_ns != origin.st_mtime_ns or own.st_uid not in (
-                origin.st_uid,
-                os.geteuid(),
-            ):
+            trusted = own.st_uid in (origin.st_uid, os.geteuid())
+            if not trusted or own.st_mtime_ns != origin.st_mtime_ns:
+                return None
+            entry = own.st_size - _PART.size * (2 if for_scoring else 1)
+            first, start, end, checksum = _PART.unpack(os.pread(file.fileno(), _PART.size, entry))
+            if first != for_scoring or not start < end <= own.st_size:
                 return None
             if mapped:
-                data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+                data = mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ)
             else:  # unlike the heap, these pages go back to the system with the model
-                data = mmap.mmap(-1, own.st_size, mmap.MAP_PRIVATE)
+                data = mmap.mmap(-1, end, mmap.MAP_PRIVATE)
                 file.readinto(data)
-        end = len(data) - _FOOTER.size
-        stamp, outline, checksum = _FOOTER.unpack_from(data, end)
-        if stamp != _stamp(origin):
-            return None
-        if (not mapped or end < _ALWAYS_SUMMED) and checksum != _sum(
-            np.frombuffer(data, np.uint8, end)
-        ):
+        digest = _digest(origin)
+        digest.update(data)
+        if digest.intdigest() != checksum:
             return None
 
         def array(_: type, place: Any) -> Array:
-            dtype, shape, start = place
-            return np.ndarray(shape, dtype, data, start)
+            dtype, shape, offset = place
+            return np.ndarray(shape, dtype, data, offset)
 
-        return msgspec.json.decode(data[outline:end], type=Model, dec_hook=array)
+        return msgspec.json.decode(data[start:], type=Model, dec_hook=array)
     except (OSError, ValueError, struct.error, msgspec.MsgspecError):
         return None
 
 
 def write(model: Model, path: str, origin: os.stat_result) -> None:
-    places: dict[int, tuple[str, tuple[int, ...], int]] = {}
-    sums: list[int] = []
+    with suppress(OSError):
+        if (target := _place(path, origin)) != beside(path, "cache"):
+            os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
+            path = target
+        with replacing(target, path, origin) as file:
+            writer = _PartWriter(file, origin)
+            first, second = writer.add(model.for_scoring()), writer.add(model)
+            file.write(_PART.pack(True, *first) + _PART.pack(False, *second))
+            file.flush()
+            os.utime(file.fileno(), ns=(origin.st_atime_ns, origin.st_mtime_ns))
 
-    def append(data: Array, padding: bytes) -> None:
-        whole = len(data) - len(data) % _WORD
-        tail = data[whole:].tobytes()
-        for piece in (data[:whole], np.frombuffer(tail and tail.ljust(_WORD, padding), np.uint8)):
-            file.write(piece.data)
-            sums.append(_sum(piece))
 
-    def place(array: Array) -> object:
-        if id(array) not in places:
-            places[id(array)] = (array.dtype.str, array.shape, file.tell())
-            append(array.ravel().view(np.uint8), b"\0")
-        return places[id(array)]
+class _PartWriter:
+    def __init__(self, file: BinaryIO, origin: os.stat_result) -> None:
+        self._file, self._digest = file, _digest(origin)
+        self._written: dict[int, tuple[Array, int]] = {}  # keeping an array keeps its id its own
 
-    with suppress(OSError), replacing(beside(path, "cache"), path, origin) as file:
-        outline = msgspec.json.encode(model, enc_hook=place)
-        start = file.tell()
-        append(np.frombuffer(outline, np.uint8), b" ")
-        file.write(_FOOTER.pack(_stamp(origin), start, sum(sums) % (1 << 64)))
-        file.flush()
-        os.utime(file.fileno(), ns=(origin.st_atime_ns, origin.st_mtime_ns))
+    def add(self, model: Model) -> tuple[int, int, int]:
+        """Write a part, and return its outline's bounds and its checksum."""
+        outline = msgspec.json.encode(model, enc_hook=self._place)
+        start = self._append(outline)
+        return start, self._file.tell(), self._digest.intdigest()
+
+    def _place(self, array: Array) -> object:
+        if id(array) not in self._written:
+            self._append(bytes(-self._file.tell() % _ALIGNMENT))
+            self._written[id(array)] = array, self._append(array.ravel().view(np.uint8).data)
+        return array.dtype.str, array.shape, self._written[id(array)][1]
+
+    def _append(self, data: bytes | memoryview) -> int:
+        start = self._file.tell()
+        self._file.write(data)
+        self._digest.update(data)
+        return start
 
 
 def await_writer(path: str) -> None:
@@ -100,12 +110,17 @@ def identity(status: os.stat_result) -> tuple[int, ...]:
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _stamp(origin: os.stat_result) -> bytes:
-    return f"{__version__} {identity(origin)}".encode().ljust(104)
+def _place(path: str, origin: os.stat_result) -> str:
+    """A cache is private. The owner's lies beside the model, and other readers keep their own."""
+    if os.geteuid() in (0, origin.st_uid):
+        return beside(path, "cache")
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return os.path.join(home, "nbcli", xxh3_64(os.fsencode(os.path.realpath(path))).hexdigest())
 
 
-def _sum(data: Array) -> int:
-    return int(data.view(np.uint64).sum())
+def _digest(origin: os.stat_result) -> xxh3_64:
+    """A checksum that also fails for another model file, or another release."""
+    return xxh3_64(f"{__version__} {identity(origin)}".encode())
 
 
 def _without_waiting(name: str, flags: int) -> int:

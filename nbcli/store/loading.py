@@ -9,13 +9,24 @@ from nbcli.store import cache
 
 
 def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
-    """Open a saved model. If `mapped`, its cache is read on demand rather than copied."""
+    """Open a saved model. If `mapped`, its cache is shared with other processes, not copied."""
+    return _open(path, mapped, for_scoring=False)
+
+
+def load_for_scoring(path: str) -> Model:
+    """The quickest way to verdicts. What it gives cannot explain, learn or be saved."""
+    return _open(path, mapped=True, for_scoring=True)
+
+
+def _open(path: str | os.PathLike[str], mapped: bool, for_scoring: bool) -> Model:
     path = os.path.expanduser(path)
     try:
         with open(path, "rb") as file:
             status = os.fstat(file.fileno())
             is_regular = stat.S_ISREG(status.st_mode)
-            if is_regular and (cached := cache.read(path, status, mapped=mapped)):
+            if is_regular and (
+                cached := cache.read(path, status, mapped=mapped, for_scoring=for_scoring)
+            ):
                 return cached
             from nbcli.store.from_json import parse
 
@@ -32,4 +43,4 @@ def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
         ) from None
     if is_regular:
         cache.write(model, path, status)
-    return model
+    return model.for_scoring() if for_scoring else model

@@ -3,14 +3,15 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
 from nbcli.model.trained import Model
 from nbcli.store import cache
-from nbcli.store.atomic import beside, copy_permissions, remove_drafts, replacing
+from nbcli.store.atomic import remove_drafts, replacing
 from nbcli.store.loading import load
+from nbcli.store.lock import holding_lock
 from nbcli.store.to_json import dump
 
 
@@ -71,18 +72,9 @@ def holds_anything(path: str) -> bool:
 @contextmanager
 def locked(path: str) -> Iterator[None]:
     """Writers take turns. Readers need no lock, as a model is replaced in one step."""
-    from filelock import FileLock
-
     _check_writable(path)
-    lock = beside(path, "lock")
-    if os.path.exists(lock) and not os.access(lock, os.W_OK):
-        raise ModelError(f"cannot write {path}: its lock is another user's; delete {lock}")
     try:
-        with FileLock(lock).acquire(poll_interval=0.01):
-            with suppress(OSError):  # one run by root must not shut the model's owner out
-                descriptor = os.open(lock, os.O_RDONLY | os.O_NOFOLLOW)
-                with open(descriptor, "rb"):
-                    copy_permissions(os.stat(path), descriptor)
+        with holding_lock(path):
             remove_drafts(path)
             yield
     except OSError as error:
@@ -95,7 +87,8 @@ def locked(path: str) -> Iterator[None]:
 def write(model: Model, path: str) -> None:
     """The caller holds the lock."""
     real = os.path.realpath(path)
-    with replacing(real, path, os.stat(real) if os.path.exists(real) else None) as file:
+    old = os.stat(real) if os.path.exists(real) else None
+    with replacing(real, path, old, keep_mode=True) as file:
         file.writelines(dump(model))
     cache.write(model, path, os.stat(real))
 

@@ -151,4 +151,4 @@ def test_a_pipe_does_not_load_what_only_a_terminal_needs(trained):
         for line in subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     }
     assert "numpy" in loaded
-    assert not loaded & {"rich", "chardet", "filelock", "multiprocessing", "asyncio"}
+    assert not loaded & {"rich", "chardet", "multiprocessing", "asyncio"}

@@ -2,6 +2,9 @@ import json
 import os
 import resource
 import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -9,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbcli
-from nbcli.store import cache
+from nbcli.store import cache, saving
+from nbcli.store.loading import load_for_scoring
 from tests.support import SPAM, generated_rows, mail, run, saved_bytes, write
 
 CACHE = Path(".model.json.cache")
@@ -20,7 +24,7 @@ def mode(path):
 
 
 def test_a_new_model_is_private_and_a_rewrite_keeps_mode_owner_and_link(textbook):
-    assert mode("model.json") == mode(CACHE) == 0o600
+    assert mode("model.json") == 0o600
     os.chmod("model.json", 0o640)
     owner = (4321, 4321) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
     os.chown("model.json", *owner)
@@ -28,15 +32,76 @@ def test_a_new_model_is_private_and_a_rewrite_keeps_mode_owner_and_link(textbook
     run("learn", "-m", "link.json", "-l", "ham", stdin="agenda")
     assert Path("link.json").is_symlink()
     assert '"agenda"' in Path("model.json").read_text()
-    for path in ("model.json", CACHE, ".model.json.lock"):
-        assert (mode(path), os.stat(path).st_uid, os.stat(path).st_gid) == (0o640, *owner)
+    for path, expected in (("model.json", 0o640), (CACHE, 0o600)):
+        assert (mode(path), os.stat(path).st_uid, os.stat(path).st_gid) == (expected, *owner)
+
+
+def test_nothing_beside_a_model_outlasts_its_chmod(textbook):
+    os.chmod("model.json", 0o644)
+    run("learn", "-l", "ham", stdin="agenda")
+    run("train", "corpus", "--force")
+    run("inspect")
+    os.chmod("model.json", 0o600)
+    files = {path.name: mode(path) for path in Path().glob("*model.json*")}
+    assert files.keys() >= {CACHE.name, "model.json.bak"}
+    assert set(files.values()) == {0o600}
 
 
 def test_the_cache_is_used_and_made_again(trained):
     for _ in range(2):
-        assert cache.read("model.json", os.stat("model.json"), mapped=True)
+        assert cache.read("model.json", os.stat("model.json"), mapped=True, for_scoring=False)
         CACHE.unlink()
         nbcli.load("model.json")
+
+
+def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
+    CACHE.unlink()
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setattr(os, "geteuid", lambda: os.stat(trained).st_uid + 1)
+    nbcli.load(trained)
+    [own] = Path(".cache/nbcli").iterdir()
+    assert (mode(own), CACHE.exists()) == (0o600, False)
+    assert cache.read(trained, os.stat(trained), mapped=True, for_scoring=True)
+
+
+def test_the_next_reader_clears_a_killed_readers_draft(trained):
+    CACHE.unlink()
+    script = "import os, nbcli; os.fsync = lambda _: os._exit(9); nbcli.load('model.json')"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert [mode(draft) for draft in Path().glob("*draft*")] == [0o600]
+    run("classify", stdin=SPAM)
+    assert not list(Path().glob("*draft*"))
+
+
+def test_no_lock_is_left_behind():
+    run("forget", stdin=SPAM, code=1)
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize(("folder", "lock"), [(0o755, 0o600), (0o2770, 0o660), (0o1777, 0o666)])
+def test_the_lock_is_open_to_those_who_may_write_the_folder(folder, lock):
+    os.mkdir("shared")
+    if os.geteuid() == 0:
+        os.chown("shared", 4321, 4322)
+    os.chmod("shared", folder)
+    with saving.locked("shared/model.json"):
+        held, like = os.stat("shared/.model.json.lock"), os.stat("shared")
+    assert (stat.S_IMODE(held.st_mode), held.st_uid, held.st_gid) == (
+        lock,
+        like.st_uid,
+        like.st_gid,
+    )
+
+
+def test_writers_take_turns_although_the_lock_is_removed():
+    def increment(_):
+        with saving.locked("model.json"):
+            write("count", str(int(Path("count").read_text()) + 1))
+
+    write("count", "0")
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(increment, range(400)))
+    assert Path("count").read_text() == "400"
 
 
 def test_a_stale_cache_is_not_used(textbook):
@@ -58,15 +123,33 @@ def test_an_unusable_cache_changes_nothing(trained, obstruct):
     assert not list(Path().glob("*draft*"))
 
 
-@given(st.floats(0, 1), st.binary(max_size=9), st.booleans(), st.booleans())
-def test_a_damaged_cache_changes_nothing(textbook, place, junk, cut, mapped):
-    data, times = CACHE.read_bytes(), os.stat(CACHE)
-    start = int(place * len(data))
-    CACHE.write_bytes(data[:start] + junk + (b"" if cut else data[start + len(junk) :]))
-    os.utime(CACHE, ns=(times.st_atime_ns, times.st_mtime_ns))
-    model = nbcli.load("model.json", mapped=mapped)
-    assert saved_bytes(model) == saved_bytes(textbook)
-    assert nbcli.classify(model, "free now") == nbcli.classify(textbook, "free now")
+def flipped(data, place):
+    return data[:place] + bytes([data[place] ^ 1 << place % 8]) + data[place + 1 :]
+
+
+def swapped(data, place):
+    place -= place % 8
+    return (
+        data[:place] + data[place + 8 : place + 16] + data[place : place + 8] + data[place + 16 :]
+    )
+
+
+def cut(data, place):
+    return data[:place]
+
+
+@pytest.mark.parametrize("damage", [flipped, swapped, cut])
+def test_a_damaged_cache_is_never_used(textbook, damage):
+    data, times, origin = CACHE.read_bytes(), os.stat(CACHE), os.stat("model.json")
+    expected, whole = nbcli.classify(textbook, "free now"), saved_bytes(textbook)
+    for place in range(len(data)):
+        CACHE.write_bytes(damage(data, place))
+        os.utime(CACHE, ns=(times.st_atime_ns, times.st_mtime_ns))
+        if model := cache.read("model.json", origin, mapped=True, for_scoring=True):
+            assert nbcli.classify(model, "free now") == expected
+        if model := cache.read("model.json", origin, mapped=False, for_scoring=False):
+            assert saved_bytes(model) == whole
+    assert nbcli.classify(load_for_scoring("model.json"), "free now") == expected
 
 
 def paths(node, path=()):

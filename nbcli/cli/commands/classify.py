@@ -13,7 +13,7 @@ from nbcli.errors import InputError, OptionError
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
 from nbcli.sources.input import Input, Options
-from nbcli.store.loading import load
+from nbcli.store.loading import load_for_scoring
 
 _ANSWER_IS_NO = 3
 
@@ -46,7 +46,7 @@ def command(
       tail -f chat.log | nbcli classify --read-as lines --format label
     """
     named = options.or_stdin(sources, texts)
-    model = load(path, mapped=True)
+    model = load_for_scoring(path)
     if wanted is not None:
         _require_label(model, wanted)
     reporter = reading["listener"] = Reporter(quiet, named, answers=True)
