@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 # A folder of "copies" is a view of mail that lies in other folders too.
@@ -41,13 +42,16 @@ _NAMES: dict[Role, str] = {
         tutti i messaggi, alle e mail, alle berichten, wszystkie, вся почта, すべてのメール,
         所有邮件, 所有郵件, 전체보관함""",
 }
+_NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
 _MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
 
 
+@lru_cache
 def role_of(name: str) -> Role | None:
     """A name may be a path, as "INBOX.Junk" is. A folder within Trash or Junk shares its role."""
-    roles = (_ROLES.get(_key(part)) for part in re.split(r"[./]", readable(name)))
-    return next(filter(None, roles), None)
+    keys = [_key(part) for part in re.split(r"[./]", readable(name))]
+    role = next(filter(None, map(_ROLES.get, keys)), None)
+    return None if role == "junk" and _NOT_JUNK.intersection(keys) else role
 
 
 def is_junk(name: str) -> bool:

@@ -1,18 +1,13 @@
-"""Tasks done in order, in other processes when that pays. Nothing else knows of processes."""
+"""Tasks done in order, in other processes when that pays. Only this and `pools` know of them."""
 
 import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
-
-from nbcli.errors import NbcliError
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
+    from concurrent.futures import Executor
 
 
 class Measured(Protocol):
@@ -26,8 +21,7 @@ Result = TypeVar("Result")
 _WORTH_WORKERS = 2 << 20  # bytes that are ready at once
 _LEAST_WORK = 1 << 18  # what a task counts as, however short its documents
 _MOST_JOBS = 8  # by default; one reader cannot feed more
-
-_work: Callable[[Any], Any]  # set in each worker of our own pool
+_AHEAD = 3  # tasks under way for each job
 
 
 def default_jobs() -> int:
@@ -44,7 +38,7 @@ def run(
     """`work(task)` for each task. None is a pause: all before it are answered first."""
     tasks = iter(tasks)
     if executor:
-        yield from _in_order(lambda task: executor.submit(work, task), tasks, jobs)
+        yield from _in_workers(work, tasks, max(jobs, _MOST_JOBS), executor)
         return
     ready: list[Task] = []
     for task in tasks:
@@ -54,55 +48,29 @@ def run(
             yield from map(work, ready)
             ready.clear()
         elif len(ready) > 1 and sum(max(one.size, _LEAST_WORK) for one in ready) > _WORTH_WORKERS:
-            yield from _in_our_pool(work, chain(ready, tasks), jobs)
+            yield from _in_workers(work, chain(ready, tasks), jobs, None)
             return
     yield from map(work, ready)
 
 
-def _in_order(
-    submit: "Callable[[Task], Future[Result]]", tasks: Iterator[Task | None], jobs: int
+def _in_workers(
+    work: Callable[[Task], Result],
+    tasks: Iterator[Task | None],
+    jobs: int,
+    executor: "Executor | None",
 ) -> Iterator[Result]:
-    pending: deque[Future[Result]] = deque()
-    for task in chain(tasks, [None]):
-        if task is not None:
-            pending.append(submit(task))
-        while len(pending) > (0 if task is None else 3 * jobs):
-            yield pending.popleft().result()
+    from nbcli import pools
 
-
-def _in_our_pool(
-    work: Callable[[Task], Result], tasks: Iterator[Task | None], jobs: int
-) -> Iterator[Result]:
-    import multiprocessing
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    # Forking is instant and shares the model, but is safe only on Linux and without threads.
-    forks = sys.platform == "linux" and threading.active_count() == 1
-    context = multiprocessing.get_context("fork" if forks else "spawn")
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (work,))
-    try:
-        yield from _in_order(lambda task: pool.submit(_call, task), tasks, jobs)
-    except BrokenProcessPool:
-        raise NbcliError("a worker was killed, perhaps for lack of memory; try --jobs 1") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _start_worker(work: Callable[[Any], Any]) -> None:
-    global _work
-    _work = work
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    from multiprocessing import parent_process
-
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _call(task: object) -> Any:
-    return _work(task)
+    most = _AHEAD * jobs
+    pending: deque[tuple[Task, Callable[[], Result]]] = deque()
+    with pools.lent(work, executor) if executor else pools.own(work, jobs, most + 1) as send:
+        for task in chain(tasks, [None]):
+            if task is not None:
+                pending.append((task, send(task)))
+            while len(pending) > (0 if task is None else most):
+                first, receive = pending.popleft()
+                try:
+                    result = receive()
+                except OSError:  # the worker did not find the files as they were found here
+                    result = work(first)
+                yield result

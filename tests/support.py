@@ -15,8 +15,10 @@ import pytest
 
 from nbcli.decode.document import read_document
 from nbcli.features.tokens import as_feature
+from nbcli.sources.arguments import read_sources
 from nbcli.sources.batches import decode_chunk
-from nbcli.sources.files import read_sources
+from nbcli.sources.chunks import Parcel
+from nbcli.sources.parcels import in_chunks, opened
 from nbcli.sources.reading import Reading
 from nbcli.store.to_json import dump
 
@@ -97,8 +99,12 @@ def words(content, **options):
 
 
 def batches(*sources, labelled=False, **options):
-    chunks = read_sources(map(str, sources), Reading.checked(labelled=labelled, **options))
-    return [decode_chunk(chunk) for chunk in chunks if chunk is not None]
+    reading = Reading.checked(job="train" if labelled else "answer", **options)
+    found = []
+    for chunk in filter(None, in_chunks(read_sources(map(str, sources), reading), reading)):
+        found += opened(chunk, reading, 4096) if isinstance(chunk, Parcel) else [chunk]
+    decoded = map(decode_chunk, found)
+    return [batch for batch in decoded if batch.file or batch.sources or batch.skipped]
 
 
 def saved_bytes(model):

@@ -12,7 +12,7 @@ from nbcli.cli.common_options import Decorator, together
 from nbcli.cli.common_options import common as common
 from nbcli.cli.common_options import min_confidence as min_confidence
 from nbcli.settings import FeatureMode, Variant
-from nbcli.sources.folders import STDIN
+from nbcli.sources.chunks import STDIN
 from nbcli.sources.formats import ReadAs
 
 FORMATS = ("table", "tsv", "csv", "json", "label")
@@ -29,6 +29,18 @@ def _alpha(_: click.Context, __: click.Parameter, value: str | None) -> float | 
 reading = together(
     click.argument("sources", nargs=-1, type=PATH, metavar="[SOURCE]..."),
     click.option("-l", "--label", metavar="LABEL", help="The label of every document."),
+    click.option(
+        "--account",
+        type=PATH,
+        metavar="DIR",
+        help="A whole mail account: junk is spam; trash, drafts and sent are left out.",
+    ),
+    click.option(
+        "--files-from",
+        type=PATH,
+        metavar="FILE|-",
+        help="Read the files in this list, one a line or NUL-separated.",
+    ),
     click.option(
         "--read-as",
         type=click.Choice(get_args(ReadAs)),
@@ -128,7 +140,8 @@ def top(what: str) -> Decorator:
 
 def or_stdin(sources: Sequence[str], texts: Sequence[str] = ()) -> Sequence[str]:
     """With nothing named, a pipe is read. A terminal is not waited for."""
-    if sources or texts:
+    given = click.get_current_context().params
+    if sources or texts or given["account"] is not None or given["files_from"] is not None:
         return sources
     if os.isatty(0):
         raise click.UsageError("name a file or folder, or pipe a document in")

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from nbcli.cli.console import complain, say
-from nbcli.sources.folders import total_size
+from nbcli.sources.arguments import total_size
 from nbcli.sources.skips import Listener
 
 if TYPE_CHECKING:

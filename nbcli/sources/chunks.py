@@ -1,13 +1,16 @@
 """Raw input in pieces that a worker can take, and the documents that a piece holds."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nbcli.arrays import Array
 from nbcli.decode.document import Kind
 
 if TYPE_CHECKING:
     from nbcli.sources.tables.table import Table
+
+STDIN = "-"
 
 
 class Skip(NamedTuple):
@@ -21,6 +24,10 @@ class Skip(NamedTuple):
     severity: str = "refused"
     times: int = 1  # `source` is the first of so many
 
+    @property
+    def size(self) -> int:
+        return 0
+
     def __str__(self) -> str:
         others = f" and {self.times - 1:,} more" if self.times > 1 else ""
         return f"{self.source}{others}: {self.reason}"
@@ -28,6 +35,48 @@ class Skip(NamedTuple):
     @property
     def notice(self) -> str:
         return str(self) if self.severity == "note" else f"skipped {self}"
+
+
+class File(NamedTuple):
+    """One that has not been opened yet."""
+
+    path: str
+    label: str | None
+    in_folder: bool = False
+    in_maildir: bool = False
+    top_level: bool = False  # directly inside the folder that was named
+    # The rest is known only of a regular file.
+    size: int = 0
+    inode: int | None = None
+    modified: int = 0
+    changed: int = 0  # as by a rename, too
+
+    @property
+    def name(self) -> str:
+        return "stdin" if self.path == STDIN else self.path
+
+    @property
+    def is_regular(self) -> bool:
+        return self.inode is not None
+
+
+class Messages(NamedTuple):
+    """A run of an mbox."""
+
+    source: str
+    label: str | None
+    text: bytes
+    places: list[tuple[int, int, int]]  # each message's number, start and end
+
+    @property
+    def size(self) -> int:
+        return sum([end - start for _, start, end in self.places])
+
+    def each(self) -> Iterator[tuple[str, bytes]]:
+        return ((f"{self.source}:{n}", self.text[start:end]) for n, start, end in self.places)
+
+    def select(self, wanted: list[bool]) -> "Messages":
+        return self._replace(places=list(compress(self.places, wanted)))
 
 
 class Raw(NamedTuple):
@@ -39,15 +88,28 @@ class Raw(NamedTuple):
     kind: Kind = "auto"
     filed: bool = False  # it lies in a folder or mailbox, rather than being named by itself
 
+    @property
+    def size(self) -> int:
+        return len(self.content)
+
+
+class Parcel(NamedTuple):
+    """Whole documents, read or not, as a worker is given them."""
+
+    items: list[File | Messages | Raw | Skip]
+    size: int
+    away: bool = False  # from the process that found the files
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parcel, (self.items, self.size, True)
+
 
 class Files(NamedTuple):
+    """Whole documents, ready to decode."""
+
     items: list[Raw]
     skipped: list[Skip]
     encoding: str | None = None
-
-    @property
-    def size(self) -> int:
-        return sum([len(item.content) for item in self.items])
 
 
 class Layout(NamedTuple):
@@ -79,7 +141,8 @@ class Records(NamedTuple):
 
 
 # None is a pause: a pipe has gone quiet, and what it sent so far should be answered.
-Chunk = Files | Records | None
+Piece = File | Messages | Raw | Skip | Records | None
+Chunk = Parcel | Records | None
 
 
 class Cells(NamedTuple):

@@ -1,7 +1,7 @@
-"""Sources to chunks, in order and in bounded memory."""
+"""A file to its documents, lines or rows, in order and in bounded memory."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, count
 from typing import cast
 
 from nbcli import limits
@@ -9,48 +9,46 @@ from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
 from nbcli.errors import InputError
 from nbcli.sources import streams
-from nbcli.sources.chunks import Chunk, Files, Raw, Records, Skip
-from nbcli.sources.folders import File, find_files, stem_and_suffix
+from nbcli.sources.chunks import STDIN, File, Messages, Piece, Raw, Records, Skip
+from nbcli.sources.excerpts import Locator
+from nbcli.sources.flags import left_out_by_headers, left_out_by_name
+from nbcli.sources.folders import stem_and_suffix
 from nbcli.sources.formats import (
     LABEL_PREFIX,
     WIDE_BOMS,
     guess_format,
     guess_records,
+    lists_files,
     why_unreadable,
 )
 from nbcli.sources.mailboxes import split_mbox, unwrap_emlx
 from nbcli.sources.reading import Reading
 
-Piece = Raw | Skip | Records | None
+_SMALL_FILE = 1 << 18  # bytes
+_RECORDS = ("lines", "csv", "tsv", "jsonl")
+_WHOLE = ("auto", "text", "html", "mail", "emlx")
 
 
-def read_sources(sources: Iterable[str], reading: Reading) -> Iterator[Chunk]:
-    found = chain.from_iterable(find_files(source, reading.label) for source in sources)
-    pieces = chain.from_iterable(
-        [file] if isinstance(file, Skip) else _read_file(file, reading) for file in found
-    )
-    return in_chunks(pieces, reading)
+def pieces_of(found: Iterable[File | Skip], reading: Reading) -> Iterator[Piece]:
+    """A file that is likely to be one document is left for a worker to open."""
+    heeds_flags, read_as = reading.heeds_flags, reading.read_as
+    for file in found:
+        if isinstance(file, Skip):
+            yield file
+        elif heeds_flags and (reason := left_out_by_name(file, reading)):
+            yield Skip(file.name, reason, "stray")
+        elif file.inode is not None and (read_as or "auto") in _WHOLE and _seems_whole(file):
+            yield file
+        else:
+            yield from read_file(file, reading)
 
 
-def in_chunks(pieces: Iterable[Piece], reading: Reading) -> Iterator[Chunk]:
-    """Gather whole documents into chunks that are worth a round of numpy calls."""
-    files, size = Files([], [], reading.encoding), 0
-    for piece in pieces:
-        if isinstance(piece, Raw):
-            files.items.append(piece)
-            size += len(piece.content)
-            if size < reading.batch_bytes and len(files.items) < reading.batch_documents:
-                continue
-        elif isinstance(piece, Skip):
-            files.skipped.append(piece)
-            continue
-        if files.items or files.skipped:
-            yield files
-            files, size = Files([], [], reading.encoding), 0
-        if not isinstance(piece, Raw):
-            yield piece
-    if files.items or files.skipped:
-        yield files
+def _seems_whole(file: File) -> bool:
+    if file.in_maildir:
+        return True
+    stem, suffix = stem_and_suffix(file.path)
+    is_mailbox = "mbox" in (stem, suffix)
+    return file.size < _SMALL_FILE and not is_mailbox and guess_format(suffix, b"") in _WHOLE
 
 
 def read_records(
@@ -73,7 +71,7 @@ def read_records(
             starts_file = False
 
 
-def _read_file(file: File, reading: Reading) -> Iterator[Piece]:
+def read_file(file: File, reading: Reading) -> Iterator[Piece]:
     try:
         yield from _pieces(file, reading)
     except InputError as error:
@@ -87,12 +85,18 @@ def _read_file(file: File, reading: Reading) -> Iterator[Piece]:
 
 def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
     stem, suffix = stem_and_suffix(file.path)
-    blocks = streams.read_blocks(file.path, live=not reading.labelled)
+    path = reading.located(file.path)
+    blocks = streams.read_blocks(path, live=not reading.labelled)
     start = next(blocks, b"")
-    encoding = reading.encoding
+    if file.path == STDIN and reading.labelled and not reading.read_as and lists_files(start):
+        raise InputError(
+            "it is a list of paths; add --files-from - to read those files, "
+            "or --read-as text if the list is the document"
+        )
+    encoding, chosen = reading.encoding, list[str]()
     wide = start.startswith(WIDE_BOMS) or (encoding or "").startswith(("utf-16", "utf-32"))
     if wide:
-        blocks = as_utf8(chain([start], blocks), encoding)
+        blocks = as_utf8(chain([start], blocks), encoding, chosen.append)
         start, encoding = next(blocks), "utf-8"
     if reason := why_unreadable(start):
         yield Skip(file.name, reason, "stray" if file.in_folder else "refused")
@@ -106,19 +110,30 @@ def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
     if form == "auto" and not file.in_folder:
         form = _named_form(start, reading._replace(label=file.label))
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
-    if form in ("lines", "csv", "tsv", "jsonl"):
+    locate = Locator(path if file.size >= _SMALL_FILE else None)
+    if form in _RECORDS:
         if start:
-            text = as_utf8(blocks, encoding)
-            yield from read_records(file.name, text, form, reading._replace(label=file.label))
+            text = as_utf8(blocks, encoding, chosen.append)
+            for records in read_records(file.name, text, form, reading._replace(label=file.label)):
+                if chosen and not chosen[0].startswith("utf-8") and not reading.encoding:
+                    reason = f"read as {chosen[0]}; if that garbles it, give --encoding"
+                    yield Skip(file.name, reason, "note")
+                chosen.clear()
+                yield records and records._replace(text=locate(records.text))
     elif form == "mbox":
         label = file.label or (stem if file.top_level else None)
-        yield from _messages(file, split_mbox(blocks), label, is_mailbox)
+        for piece in _messages(file, split_mbox(blocks), label, is_mailbox):
+            if isinstance(piece, Messages):
+                piece = piece._replace(text=locate(piece.text))
+            yield _unless_flagged(piece, reading) if file.is_regular else piece
     elif start or not is_mailbox:
         content = streams.read_whole(blocks)
         if form == "emlx":
             content, form = unwrap_emlx(content), "mail"
         whole = content.decode() if wide else content
-        yield Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder)
+        raw = Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder)
+        # Thunderbird's own Maildirs have no flags in their names. In others a sender wrote these.
+        yield _unless_flagged(raw, reading) if file.in_maildir and suffix == "eml" else raw
 
 
 def _named_form(start: bytes, reading: Reading) -> str:
@@ -134,18 +149,25 @@ def _named_form(start: bytes, reading: Reading) -> str:
 
 
 def _messages(
-    file: File, messages: Iterator[bytes], label: str | None, is_mailbox: bool
-) -> Iterator[Piece]:
+    file: File, runs: Iterator[tuple[bytes, list[int]]], label: str | None, is_mailbox: bool
+) -> Iterator[Messages | Raw | None]:
     """A lone message under an envelope line is one mail, unless its name says mailbox."""
-    ahead = list(islice(filter(None, messages), 1))
-    ahead += islice(messages, 0 if is_mailbox else 1)
-    if len(ahead) == 1 and not is_mailbox:
-        yield Raw(file.name, ahead[0], file.label, "mail", file.in_folder)
-        return
     number = 0
-    for message in chain(ahead, messages):
-        if message == streams.PAUSE:
+    for text, ends in runs:
+        if text == streams.PAUSE:
             yield None
+        elif not (ends or number or is_mailbox):
+            yield Raw(file.name, text, file.label, "mail", file.in_folder)
         else:
-            number += 1
-            yield Raw(f"{file.name}:{number}", message, label, "mail", True)
+            bounds = [0, *(ends or [len(text)])]
+            if not number and not text[: bounds[1]].strip(b"\xef\xbb\xbf \t\r\n"):
+                del bounds[0]
+            yield Messages(file.name, label, text, list(zip(count(number + 1), bounds, bounds[1:])))
+            number += len(bounds) - 1
+
+
+def _unless_flagged(piece: Piece, reading: Reading) -> Piece:
+    if isinstance(piece, Raw) and isinstance(piece.content, bytes) and reading.heeds_flags:
+        reason = left_out_by_headers(piece.content, piece.label if piece.filed else None, reading)
+        return Skip(piece.source, reason, "stray") if reason else piece
+    return piece

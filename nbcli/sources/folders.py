@@ -1,58 +1,92 @@
-"""Arguments to files: which they are, and the label that their place gives them."""
+"""Folders to files: which they are, and the label that their place gives them."""
 
 import os
-import re
+import stat
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import cached_property
 
 from nbcli import limits
-from nbcli.errors import InputError
-from nbcli.sources.chunks import Skip
+from nbcli.sources.chunks import STDIN, File, Skip
 
-STDIN = "-"
 COMPRESSED = (".gz", ".bz2", ".xz")
 
 # What mail programs and desktops keep beside the documents.
-_INDEX = re.compile(
-    r"dovecot.*|courierimap.*|maildirfolder|maildirsize|table_of_contents|Info\.plist"
-    r"|Thumbs\.db|desktop\.ini|__MACOSX|.*\.(?:msf|fol|emlxpart)"
-)
+_INDEXES = {"maildirfolder", "maildirsize", "table_of_contents", "Info.plist"}
+_INDEXES |= {"Thumbs.db", "desktop.ini", "__MACOSX"}
+_INDEX_STARTS, _INDEX_ENDS = ("dovecot", "courierimap"), (".msf", ".fol", ".emlxpart")
+_DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/")  # each process has its own
+
+Listing = list[tuple[str, str]]  # each entry's name, and "file", "folder" or "other"
 
 
-class File(NamedTuple):
-    path: str
-    label: str | None
-    in_folder: bool = False
-    in_maildir: bool = False
-    top_level: bool = False  # directly inside the folder that was named
+class Walk:
+    """Finds files. Inside a folder it passes over what is `claimed` as a source of its own."""
 
-    @property
-    def name(self) -> str:
-        return "stdin" if self.path == STDIN else self.path
+    def __init__(self, claimed: Iterable[str] = ()) -> None:
+        self._paths = claimed
 
+    @cached_property
+    def _claimed(self) -> set[str]:
+        return set(map(os.path.realpath, self._paths))
 
-def find_files(argument: str, label: str | None) -> Iterator[File | Skip]:
-    try:
-        path, label = _split_argument(argument, label)
-    except InputError as error:
-        yield Skip(argument, str(error), "failed")
-        return
-    if path != STDIN and os.path.isdir(path):
-        yield from _walk(path, label, ancestors=())
-    else:
-        yield File(
-            path, label, in_maildir=os.path.basename(os.path.dirname(path)) in ("cur", "new")
-        )
+    def source(self, path: str, label: str | None) -> Iterator[File | Skip]:
+        if path != STDIN and os.path.isdir(path):
+            return self._folder(path, label, ancestors=())
+        return iter([_named_file(path, label)])
 
+    def mailbox(self, path: str, label: str | None, account: str) -> Iterator[File | Skip]:
+        """One folder of an account, without those inside it."""
+        real, top = os.path.realpath(path), os.path.realpath(account)
+        inside = (one for one in self._claimed if not (top + os.sep).startswith(one + os.sep))
+        if any((real + os.sep).startswith(one + os.sep) for one in inside):
+            return iter(())
+        if os.path.isdir(path):
+            return self._folder(path, label, ancestors=("",), nested=False)
+        return iter([_file(path, label, True, False, False)])
 
-def total_size(arguments: Iterable[str]) -> int | None:
-    """How many bytes some sources hold, if that can be known without reading them."""
-    paths = [
-        file.path for one in arguments for file in find_files(one, None) if isinstance(file, File)
-    ]
-    if any(path.endswith(COMPRESSED) or not os.path.isfile(path) for path in paths):
-        return None
-    return sum(map(os.path.getsize, paths))
+    def _folder(
+        self, folder: str, label: str | None, ancestors: tuple[str, ...], nested: bool = True
+    ) -> Iterator[File | Skip]:
+        real = os.path.realpath(folder)
+        if real in ancestors:
+            yield Skip(folder, "a link to a folder that holds it", "stray")
+            return
+        if len(ancestors) > limits.FOLDER_DEPTH:
+            reason = f"over {limits.FOLDER_DEPTH} folders deep; name it by itself"
+            yield Skip(folder, reason, "failed")
+            return
+        try:
+            entries = listing(folder)
+        except OSError as error:
+            yield Skip(folder, f"{error.strerror}; check its permissions", "failed")
+            return
+        top = not ancestors and not real.endswith(".mbox")  # Apple Mail's subfolders are no labels
+        in_maildir, maildir = os.path.basename(real) in ("cur", "new"), is_maildir(entries)
+        prefix, real_prefix = os.path.join(folder, ""), os.path.join(real, "")
+        claimed = {path.removeprefix(real_prefix) for path in self._claimed}
+        own = ("cur", "new") if maildir else ()
+        for name, kind in entries:
+            path = prefix + name
+            if name in claimed or (maildir and (name == "tmp" or kind != "folder")):
+                continue
+            if kind == "file":
+                yield _file(path, label, True, in_maildir, top)
+            elif kind == "other":
+                yield Skip(path, "not a regular file", "stray")
+            elif self._leads_elsewhere(path, real) or not (nested or name in own):
+                continue
+            elif top and label is None and not maildir:
+                yield from self._class_folder(path, name.removesuffix(".mbox"), real)
+            elif name != "Attachments" or not any(p.endswith(".mbox") for p in (*ancestors, real)):
+                yield from self._folder(path, label, (*ancestors, real), nested)
+
+    def _leads_elsewhere(self, path: str, real: str) -> bool:
+        return os.path.islink(path) and os.path.realpath(path) in self._claimed - {real}
+
+    def _class_folder(self, folder: str, label: str, corpus: str) -> Iterator[File | Skip]:
+        found = self._folder(folder, label, (corpus,))
+        yield next(found, Skip(folder, "an empty class folder", "stray"))
+        yield from found
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:
@@ -64,73 +98,44 @@ def stem_and_suffix(path: str) -> tuple[str, str]:
     return (stem, suffix.lower()) if stem else (name, "")
 
 
-def _split_argument(argument: str, label: str | None) -> tuple[str, str | None]:
-    path = argument
-    if "=" in argument and not os.path.lexists(os.path.expanduser(argument)):
-        label, _, path = argument.partition("=")
-        if not label.strip():
-            raise InputError("the label before = is empty; write LABEL=PATH")
-    if path != STDIN and not os.path.lexists(path):
-        path = os.path.expanduser(path)
-        if not os.path.lexists(path):
-            raise InputError("no such file or folder; check the path (to classify text, use -t)")
-    return path, label
-
-
-def _walk(folder: str, label: str | None, ancestors: tuple[str, ...]) -> Iterator[File | Skip]:
-    real = os.path.realpath(folder)
-    if real in ancestors:
-        yield Skip(folder, "a link to a folder that holds it", "stray")
-        return
-    if len(ancestors) > limits.FOLDER_DEPTH:
-        yield Skip(folder, f"over {limits.FOLDER_DEPTH} folders deep; name it by itself", "failed")
-        return
-    try:
-        entries = _list(folder)
-    except OSError as error:
-        yield Skip(folder, f"{error.strerror}; check its permissions", "failed")
-        return
-    top = not ancestors
-    is_bundle = real.endswith(".mbox")  # Apple Mail's; its subfolders are not labels
-    in_maildir = os.path.basename(real) in ("cur", "new")
-    subfolders = {name for name, kind in entries if kind == "folder"}
-    is_maildir = (
-        {"cur", "new"} <= subfolders
-        or ("cur" in subfolders and subfolders <= {"cur", "tmp"})
-        or subfolders == {"new", "tmp"}
-    )
-    prefix = os.path.join(folder, "")
-    for name, kind in entries:
-        if is_maildir and (name == "tmp" or kind != "folder"):
-            continue
-        if kind == "file":
-            yield File(prefix + name, label, True, in_maildir, top and not is_bundle)
-        elif kind == "other":
-            yield Skip(prefix + name, "not a regular file", "stray")
-        elif top and label is None and not (is_maildir or is_bundle):
-            yield from _class_folder(prefix + name, name.removesuffix(".mbox"), real)
-        elif not (
-            name == "Attachments" and any(path.endswith(".mbox") for path in (*ancestors, real))
-        ):
-            yield from _walk(prefix + name, label, (*ancestors, real))
-
-
-def _class_folder(folder: str, label: str, corpus: str) -> Iterator[File | Skip]:
-    empty = True
-    for found in _walk(folder, label, (corpus,)):
-        empty = False
-        yield found
-    if empty:
-        yield Skip(folder, "an empty class folder", "stray")
-
-
-def _list(folder: str) -> list[tuple[str, str]]:
+def listing(folder: str, hidden: bool = False) -> Listing:
     with os.scandir(folder) as entries:
         return sorted(
-            (entry.name, _kind(entry))
-            for entry in entries
-            if not entry.name.startswith(".") and not _INDEX.fullmatch(entry.name)
+            [
+                (entry.name, _kind(entry))
+                for entry in entries
+                if (hidden or entry.name[0] != ".") and not _is_index(entry.name)
+            ]
         )
+
+
+def is_maildir(entries: Listing) -> bool:
+    """A copy may have lost the folders that were empty."""
+    folders = {name for name, kind in entries if kind == "folder" and name[0] != "."}
+    return folders >= {"cur", "new"} or folders in ({"cur"}, {"cur", "tmp"}, {"new", "tmp"})
+
+
+def _is_index(name: str) -> bool:
+    return name in _INDEXES or name.startswith(_INDEX_STARTS) or name.endswith(_INDEX_ENDS)
+
+
+def _named_file(path: str, label: str | None) -> File:
+    in_maildir = os.path.basename(os.path.dirname(path)) in ("cur", "new")
+    if path == STDIN or path.startswith(_DESCRIPTORS):
+        return File(path, label)
+    return _file(path, label, False, in_maildir, False)
+
+
+def _file(path: str, label: str | None, in_folder: bool, in_maildir: bool, top: bool) -> File:
+    try:
+        status = os.stat(path)
+    except OSError:  # whoever reads it will say why
+        status = None
+    if status is None or not stat.S_ISREG(status.st_mode):
+        return File(path, label, in_folder, in_maildir, top)
+    size, inode = status.st_size, status.st_ino
+    modified, changed = status.st_mtime_ns, status.st_ctime_ns
+    return File(path, label, in_folder, in_maildir, top, size, inode, modified, changed)
 
 
 def _kind(entry: os.DirEntry[str]) -> str:

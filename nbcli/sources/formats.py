@@ -1,6 +1,7 @@
 """What kind of file this is."""
 
 import codecs
+import os
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -46,6 +47,15 @@ def why_unreadable(start: bytes) -> str | None:
     if start.find(b"\0", 0, 1024) >= 0 and _is_binary(start[:1024]) and not starts_as_mail(start):
         return "binary data, not a document (if it is UTF-16 text, give --encoding)"
     return None
+
+
+def lists_files(start: bytes) -> bool:
+    """Whether this is what find, ls or notmuch prints."""
+    *lines, _ = re.split(rb"\0|\r?\n", start[:_LONGEST_HEADER] + b"\n", maxsplit=10)
+    paths = list(filter(None, lines))
+    return all(map(os.path.lexists, paths)) and any(
+        b"/" in path or os.path.isfile(path) for path in paths
+    )
 
 
 def guess_format(suffix: str, start: bytes) -> str:

@@ -10,12 +10,13 @@ from nbcli import workers
 from nbcli.errors import OptionError, SourceError
 from nbcli.limits import BATCH_DOCUMENTS
 from nbcli.settings import Settings
+from nbcli.sources.arguments import read_sources
 from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Batch, Chunk, Files, Records, Skip
-from nbcli.sources.files import read_sources
+from nbcli.sources.chunks import Batch, Chunk, Files, Parcel, Piece, Records, Skip
 from nbcli.sources.formats import ReadAs
 from nbcli.sources.objects import Document, read_documents
-from nbcli.sources.reading import Reading
+from nbcli.sources.parcels import in_chunks, opened
+from nbcli.sources.reading import Job, Reading
 from nbcli.sources.skips import Listener, Skips
 
 if TYPE_CHECKING:
@@ -37,6 +38,8 @@ class Options(TypedDict, total=False):
     label_column: str | None
     text_columns: Sequence[str]
     ignore_columns: Sequence[str]
+    account: Path | None
+    files_from: Path | None
     jobs: int
     executor: "Executor | None"
     listener: Listener
@@ -53,18 +56,26 @@ class Input:
         labels: Iterable[str] | None = None,
         *,
         labelled: bool = False,
+        job: Job | None = None,
+        attached: bool = False,
     ) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         options = options.copy()
         self.jobs, self._executor = options.pop("jobs", 1), options.pop("executor", None)
         self.listener = options.pop("listener", Listener())
-        self.skips = Skips(self.listener, labelled)
         if self.jobs < 1:
             raise OptionError(f"--jobs cannot be {self.jobs}; give a number from 1 up")
         if isinstance(documents, str | bytes | Mapping):
             raise TypeError("expected many documents, but got one; put it in a list")
-        self._reading = Reading.checked(**options, labelled=labelled)
+        job, folder = (
+            job or ("train" if labelled else "answer"),
+            os.getcwd() if self._executor else "",
+        )
+        self.reading = Reading.checked(**options, job=job, attached=attached, folder=folder)
+        self.skips = Skips(self.listener, self.reading.labelled)
+        # It sees each piece before it is read, and may keep some back.
+        self.sieve: Callable[[Iterator[Piece]], Iterator[Piece]] = iter
         self._peeked: list[Chunk] = []
         self._unread = self._chunks(sources, documents, labels)
 
@@ -72,21 +83,20 @@ class Input:
         """The documents, a few at a time and under no settings. None is used up."""
         for chunk in self._unread:
             self._peeked.append(chunk)
-            if isinstance(chunk, Files):
-                for first in range(0, len(chunk.items), _PEEKED_AT_ONCE):
-                    few = chunk.items[first : first + _PEEKED_AT_ONCE]
-                    yield decode_chunk(chunk._replace(items=few))
-            elif chunk is not None:
-                yield decode_chunk(chunk)
+            if chunk is not None:
+                yield from map(decode_chunk, _opened(chunk, self.reading, _PEEKED_AT_ONCE))
 
     def map(
         self, work: Callable[[Batch], Result], settings: Settings, at_once: int = BATCH_DOCUMENTS
     ) -> Iterator[Result]:
         """`work` for each batch, in order, perhaps in a worker. It may add to `batch.skipped`."""
         if not self._peeked:  # the settings are a model's, and so can guide the reading
-            self._reading = self._reading._replace(settings=settings, batch_documents=at_once)
+            self.reading = self.reading._replace(settings=settings, batch_documents=at_once)
         self.skips.by_reason.clear()
-        task, chunks = partial(_decoded, work, settings), chain(self._peeked, self._unread)
+        task, chunks = (
+            partial(_worked, work, settings, self.reading),
+            chain(self._peeked, self._unread),
+        )
         for results, skipped in workers.run(task, chunks, self.jobs, self._executor):
             for skip in skipped:
                 self.skips.meet(skip)
@@ -95,22 +105,32 @@ class Input:
     def _chunks(
         self, sources: Sources, documents: Iterable[Document], labels: Iterable[str] | None
     ) -> Iterator[Chunk]:
-        paths = [sources] if isinstance(sources, str | os.PathLike) else sources
+        several = [sources] if isinstance(sources, str | os.PathLike) else sources
+        paths = (os.fspath(path) for path in several)
         for chunk in chain(
-            read_documents(documents, labels, self._reading),
-            read_sources((os.fspath(path) for path in paths), self._reading),
+            read_documents(documents, labels, self.reading),
+            in_chunks(self.sieve(read_sources(paths, self.reading)), self.reading),
         ):
             if chunk is not None:
                 self.listener.progress(chunk.size)
             yield chunk
 
 
-def _decoded(
-    work: Callable[[Batch], Result], settings: Settings, chunk: Files | Records
+def _opened(chunk: Parcel | Records, reading: Reading, most: int) -> Iterable[Files | Records]:
+    return opened(chunk, reading, most) if isinstance(chunk, Parcel) else [chunk]
+
+
+def _worked(
+    work: Callable[[Batch], Result], settings: Settings, reading: Reading, chunk: Parcel | Records
 ) -> tuple[list[Result], list[Skip]]:
-    try:
-        batch = decode_chunk(chunk, settings)
-        return [work(batch)], batch.skipped
-    except SourceError as error:
-        source, reason = error.args
-        return [], [Skip(source, reason, "failed")]
+    results, skipped = [], []
+    for content in _opened(chunk, reading, reading.batch_documents):
+        try:
+            batch = decode_chunk(content, settings)
+            if batch.file or len(batch.sources):
+                results.append(work(batch))
+            skipped += batch.skipped
+        except SourceError as error:
+            source, reason = error.args
+            skipped.append(Skip(source, reason, "failed"))
+    return results, skipped

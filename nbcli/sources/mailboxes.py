@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from fast_mail_parser import ParseError, parse_email_tree
+
 from nbcli import limits
 from nbcli.sources.streams import PAUSE
 
@@ -15,6 +17,8 @@ _ENVELOPE = (
 _LOOKAHEAD = 1024  # longer than any match of the above
 _STARTS_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
 _SEPARATOR = re.compile(rb"\n" + _ENVELOPE)
+_MESSAGE_TYPES = ("message/rfc822", "message/global")
+_MESSAGE_ID = re.compile(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
 _EMLX_LENGTH = re.compile(rb"\s*(\d{1,12})[ \r]*\n")
 
 
@@ -22,29 +26,46 @@ def starts_as_mbox(start: bytes) -> bool:
     return bool(_STARTS_MBOX.match(start))
 
 
-def split_mbox(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Each message with its envelope. One past the size limit is cut short just after it."""
-    pieces: list[bytes] = []
-    size = 0
-    pending = b""
+def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, list[int]]]:
+    """Runs of whole messages, each with the places where they end. The last message comes by
+    itself, with no such place. One past the size limit loses what lies past it.
+    """
+    pending, scanned = bytearray(), 0
     for block in blocks:
         if block == PAUSE:
-            yield PAUSE
+            yield PAUSE, []
             continue
         pending += block
-        start = 0
-        for separator in _SEPARATOR.finditer(pending):
-            message = b"".join([*pieces, pending[start : separator.start() + 1]])
-            if message.strip(b"\xef\xbb\xbf \r\n"):
-                yield message
-            pieces, size, start = [], 0, separator.start() + 1
-        settled = max(start, len(pending) - _LOOKAHEAD)
-        if size <= limits.DOCUMENT_BYTES:
-            pieces.append(pending[start:settled])
-            size += settled - start
-        pending = pending[settled:]
-    if (message := b"".join([*pieces, pending])) and not message.isspace():
-        yield message
+        if ends := [separator.start() + 1 for separator in _SEPARATOR.finditer(pending, scanned)]:
+            run = bytes(memoryview(pending)[: ends[-1]])
+            del pending[: ends[-1]]
+            yield run, ends
+        del pending[limits.DOCUMENT_BYTES + 1 : -_LOOKAHEAD]
+        scanned = max(len(pending) - _LOOKAHEAD, 0)
+    last = bytes(pending)
+    pending.clear()
+    if last:
+        yield last, []
+
+
+def attached_messages(mail: bytes) -> list[bytes]:
+    """Those that were forwarded with it, as they were sent."""
+    try:
+        parts, found = [parse_email_tree(mail, mode="lazy")], []
+        while parts:
+            part = parts.pop()
+            if part.content_type in _MESSAGE_TYPES or part.filename.lower().endswith(".eml"):
+                found.append(part.content)
+            else:
+                parts += reversed(part.children)
+    except ParseError:
+        return []
+    return [content for content in found if content]
+
+
+def message_id(mail: bytes) -> bytes | None:
+    found = _MESSAGE_ID.search(mail)
+    return found[1] if found else None
 
 
 def unwrap_emlx(content: bytes) -> bytes:

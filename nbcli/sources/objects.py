@@ -7,7 +7,8 @@ import msgspec
 
 from nbcli.errors import InputError
 from nbcli.sources.chunks import Chunk, Raw
-from nbcli.sources.files import in_chunks, read_records
+from nbcli.sources.files import read_records
+from nbcli.sources.parcels import in_chunks
 from nbcli.sources.reading import Reading
 
 # A text or a mail, the bytes of one, or a table's row.

@@ -1,12 +1,17 @@
 """How sources are to be read: what the user asked for, and what the job needs."""
 
 import codecs
-from typing import Any, NamedTuple, get_args
+import os
+from typing import Any, Literal, NamedTuple, get_args
 
 from nbcli import limits
 from nbcli.errors import OptionError
 from nbcli.settings import Settings
+from nbcli.sources.chunks import STDIN
 from nbcli.sources.formats import ReadAs
+
+# To "answer" is to give a result for each document. The others read labels.
+Job = Literal["answer", "train", "learn", "forget"]
 
 
 class Reading(NamedTuple):
@@ -16,8 +21,12 @@ class Reading(NamedTuple):
     label_column: str | None = None
     text_columns: tuple[str, ...] = ()
     ignore_columns: tuple[str, ...] = ()
+    account: str | None = None
+    files_from: str | None = None
+    attached: bool = False
     # The rest is the job's.
-    labelled: bool = False  # if not, a pipe is answered as it speaks
+    job: Job = "answer"
+    folder: str = ""  # where relative paths start, for workers that have another
     settings: Settings | None = None  # the model's, if there is one yet
     batch_documents: int = limits.BATCH_DOCUMENTS
 
@@ -25,7 +34,13 @@ class Reading(NamedTuple):
     def checked(cls, **options: Any) -> "Reading":
         for key in options.keys() & {"text_columns", "ignore_columns"}:
             options[key] = (options[key],) if isinstance(options[key], str) else (*options[key],)
+        for key in options.keys() & {"account", "files_from"}:
+            options[key] = options[key] and os.path.expanduser(options[key])
+            if options[key] == "":
+                raise OptionError(f"--{key.replace('_', '-')} is empty; give it a path")
         reading = cls(**options)
+        if reading.account and reading.label:
+            raise OptionError("--account takes its labels from the folders; drop --label")
         if (read_as := reading.read_as) not in (None, *get_args(ReadAs)):
             raise OptionError(f"--read-as cannot be {read_as!r}; choose from {get_args(ReadAs)}")
         if reading.label is not None and not reading.label.strip():
@@ -36,6 +51,18 @@ class Reading(NamedTuple):
     def columns(self) -> tuple[str, ...]:
         """The model's, which help to find a header."""
         return tuple(column.name for column in self.settings.columns) if self.settings else ()
+
+    @property
+    def labelled(self) -> bool:
+        return self.job != "answer"
+
+    @property
+    def heeds_flags(self) -> bool:
+        """Deleted mail has no label that can be trusted, but it can be forgotten."""
+        return self.job in ("train", "learn")
+
+    def located(self, path: str) -> str:
+        return os.path.join(self.folder, path) if self.folder and path != STDIN else path
 
     @property
     def batch_bytes(self) -> int:

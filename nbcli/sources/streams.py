@@ -13,7 +13,7 @@ import numpy as np
 from nbcli import limits
 from nbcli.arrays import NEWLINE, where
 from nbcli.errors import InputError
-from nbcli.sources.folders import STDIN
+from nbcli.sources.chunks import STDIN
 
 BLOCK_BYTES = 1 << 19
 PAUSE = b""  # a live pipe has nothing more for now

@@ -3,6 +3,7 @@ import gzip
 import lzma
 import os
 import unicodedata
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -194,6 +195,11 @@ LINES = st.sampled_from([ENVELOPE, b"From x\n", b"To: b\n", b"\n", b"y" * 700]) 
 @given(st.lists(LINES, max_size=30), st.integers(1, 900))
 def test_splitting_a_mailbox_loses_nothing_and_ignores_block_edges(lines, size):
     data = ENVELOPE + b"To: b\n" + b"".join(lines)
-    whole = list(split_mbox([data]))
+    whole = messages([data])
     assert b"".join(whole) == data
-    assert list(split_mbox(data[i : i + size] for i in range(0, len(data), size))) == whole
+    assert messages(data[i : i + size] for i in range(0, len(data), size)) == whole
+
+
+def messages(blocks):
+    runs = split_mbox(blocks)
+    return [text[a:b] for text, ends in runs for a, b in pairwise([0, *(ends or [len(text)])])]

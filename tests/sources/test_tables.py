@@ -9,8 +9,8 @@ from pytest import approx
 
 import nbcli
 from nbcli.sources import streams
+from nbcli.sources.arguments import read_sources
 from nbcli.sources.batches import decode_chunk
-from nbcli.sources.files import read_sources
 from nbcli.sources.reading import Reading
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 

@@ -102,10 +102,10 @@ def test_two_labels_in_one_run_are_reported_and_left_alone(trained, message):
 
 def test_cron_follows_moves_and_renames(maildir):
     assert "3 added" in run(*CRON).err
-    os.rename("Maildir/cur/0:2,S", "Maildir/.Junk/cur/0:2,ST")
+    os.rename("Maildir/cur/0:2,S", "Maildir/.Junk/cur/0:2,FS")
     os.rename("Maildir/cur/1:2,S", "Maildir/cur/1:2,RS")
     assert "0 added, 1 moved, 2 unchanged" in run(*CRON).err
-    os.rename("Maildir/.Junk/cur/0:2,ST", "Maildir/cur/9")
+    os.rename("Maildir/.Junk/cur/0:2,FS", "Maildir/cur/9")
     assert "1 moved" in run(*CRON).err
     assert documents() == {"ham": 3}
 

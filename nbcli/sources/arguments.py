@@ -1,0 +1,81 @@
+"""All that the user named, as pieces for workers to take."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from nbcli import limits
+from nbcli.errors import InputError
+from nbcli.sources import streams
+from nbcli.sources.chunks import STDIN, Piece, Skip
+from nbcli.sources.files import pieces_of
+from nbcli.sources.folders import COMPRESSED, Walk
+from nbcli.sources.reading import Reading
+
+
+def read_sources(sources: Iterable[str], reading: Reading) -> Iterator[Piece]:
+    arguments = chain(sources, _listed(reading.files_from) if reading.files_from else ())
+    named = (_split(one, reading.label) if isinstance(one, str) else one for one in arguments)
+    claimed = [reading.account] if reading.account else []
+    if reading.labelled:  # where sources overlap, the more specific one gives the label
+        all_named = [one for one in named if one]
+        claimed += [one[0] for one in all_named if not isinstance(one, Skip) and one[1]]
+        named = (one for one in all_named)
+    walk = Walk(claimed)
+    if reading.account:
+        from nbcli.sources.accounts import read_account
+
+        yield from read_account(reading.account, walk, reading)
+    for one in named:
+        if one is None or isinstance(one, Skip):
+            yield one
+        else:
+            yield from pieces_of(walk.source(*one), reading)
+
+
+def total_size(arguments: Iterable[str]) -> int | None:
+    """How many bytes some sources hold, if that can be known without reading them."""
+    named = [one for one in (_split(one, None) for one in arguments) if not isinstance(one, Skip)]
+    files = [file for one in named for file in Walk().source(*one) if not isinstance(file, Skip)]
+    if not files or any(file.path.endswith(COMPRESSED) or not file.is_regular for file in files):
+        return None
+    return sum(file.size for file in files)
+
+
+def _split(argument: str, label: str | None) -> tuple[str, str | None] | Skip:
+    path = argument
+    if "=" in argument and not os.path.lexists(os.path.expanduser(argument)):
+        label, _, path = argument.partition("=")
+        if not label.strip():
+            return Skip(argument, "the label before = is empty; write LABEL=PATH", "failed")
+    if path != STDIN and not os.path.lexists(path):
+        path = os.path.expanduser(path)
+        if not os.path.lexists(path):
+            reason = "no such file or folder; check the path (to classify text, use -t)"
+            return Skip(argument, reason, "failed")
+    return path, label
+
+
+def _listed(path: str) -> Iterator[str | None]:
+    """The paths in a list, and None whenever a pipe goes quiet."""
+    pending, separator = b"", None
+    try:
+        for block in streams.read_blocks(path, live=True):
+            pending += block if separator else block.removeprefix(codecs.BOM_UTF8)
+            separator = separator or next((one for one in (b"\0", b"\n") if one in pending), None)
+            *names, pending = pending.split(separator or b"\n")
+            if len(pending) > limits.MB:
+                raise InputError("it holds no paths")
+            yield from _paths(names, separator) if block else [None]
+    except (OSError, InputError) as error:
+        fault = error.strerror if isinstance(error, OSError) else error
+        raise InputError(
+            f"--files-from {path}: {fault}; give a list of paths, one a line"
+        ) from None
+    yield from _paths([pending], separator)
+
+
+def _paths(names: list[bytes], separator: bytes | None) -> list[str]:
+    ending = b"" if separator == b"\0" else b"\r"
+    return [os.fsdecode(name.removesuffix(ending)) for name in names if name.strip()]

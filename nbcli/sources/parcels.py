@@ -1,0 +1,90 @@
+"""Gathering small things into a worker's task, and opening that again."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from nbcli.sources.chunks import Chunk, File, Files, Messages, Parcel, Piece, Raw, Records, Skip
+from nbcli.sources.files import read_file
+from nbcli.sources.flags import left_out_by_headers
+from nbcli.sources.mailboxes import attached_messages
+from nbcli.sources.reading import Reading
+
+NOTHING_ATTACHED = "no message is attached to it; forward the mail as an attachment"
+
+
+def in_chunks(pieces: Iterable[Piece], reading: Reading) -> Iterator[Chunk]:
+    """Gather whole documents into parcels that are worth a round of numpy calls."""
+    items: list[File | Messages | Raw | Skip] = []
+    size, enough = 0, reading.batch_bytes * 3 // 4  # a run of messages is just under a block
+    for piece in pieces:
+        if piece is None or isinstance(piece, Records):
+            yield from [Parcel(items, size), piece] if items else [piece]
+        else:
+            items.append(piece)
+            size += piece.size
+            if size < enough and len(items) < reading.batch_documents:
+                continue
+            yield Parcel(items, size)
+        items, size = [], 0
+    if items:
+        yield Parcel(items, size)
+
+
+def opened(parcel: Parcel, reading: Reading, most: int) -> Iterator[Files | Records]:
+    """The content, `most` documents at a time. Small files may hold many, or unpack."""
+    files, size = Files([], [], reading.encoding), 0
+    pieces = chain.from_iterable(_read(item, reading, parcel.away) for item in parcel.items)
+    for piece in chain.from_iterable(map(_attached, pieces)) if reading.attached else pieces:
+        if isinstance(piece, Skip):
+            files.skipped.append(piece)
+            continue
+        if isinstance(piece, Raw):
+            files.items.append(piece)
+            size += len(piece.content)
+            if size < 2 * reading.batch_bytes and len(files.items) < most:
+                continue
+        yield files
+        if isinstance(piece, Records):
+            yield piece
+        files, size = Files([], [], reading.encoding), 0
+    yield files
+
+
+def _read(
+    item: File | Messages | Raw | Skip, reading: Reading, away: bool
+) -> Iterator[Raw | Records | Skip]:
+    if isinstance(item, Messages):
+        for source, mail in item.each():
+            reason = reading.heeds_flags and left_out_by_headers(mail, item.label, reading)
+            yield (
+                Skip(source, reason, "stray")
+                if reason
+                else Raw(source, mail, item.label, "mail", True)
+            )
+    elif isinstance(item, File):
+        if away:
+            _require_same(item, reading)
+        for piece in filter(None, read_file(item, reading)):
+            yield from [piece] if isinstance(piece, Records) else _read(piece, reading, away)
+    else:
+        yield item
+
+
+def _require_same(file: File, reading: Reading) -> None:
+    """A worker on another machine may lack a file, or have another under its name."""
+    status = os.stat(reading.located(file.path))
+    if (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
+        raise OSError(f"{file.path} has changed")
+
+
+def _attached(piece: Raw | Records | Skip) -> list[Raw | Records | Skip]:
+    if isinstance(piece, Skip):
+        return [piece]
+    content = piece.content if isinstance(piece, Raw) else b""
+    mails = attached_messages(content.encode() if isinstance(content, str) else content)
+    # To forward a mail is to name it by itself, wherever the forward lies.
+    return [
+        Raw(f"{piece.source}#{number}", mail, piece.label, "mail")
+        for number, mail in enumerate(mails, 1)
+    ] or [Skip(piece.source, NOTHING_ATTACHED)]
