@@ -31,7 +31,7 @@ def classify_many(
 
 
 def classify_files(
-    model: Model, sources: Sources, *, min_confidence: float = 0.0, **options: Unpack[Options]
+    model: Model, sources: Sources = (), *, min_confidence: float = 0.0, **options: Unpack[Options]
 ) -> Iterator[Prediction]:
     """A prediction for each document in some files, folders, mailboxes or tables."""
     return _predictions(model, Input(options, sources), min_confidence)

@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal, Unpack
 
 from nbcli import limits
-from nbcli.errors import ModelError, OptionError
+from nbcli.errors import InputError, ModelError, OptionError
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
 from nbcli.settings import FeatureMode, Variant
+from nbcli.sources.flags import DELETED, UNREAD
 from nbcli.sources.input import Input, Options, Path, Sources
 from nbcli.sources.objects import Document
+from nbcli.sources.parcels import NOTHING_ATTACHED
 from nbcli.sources.tables.selection import column_notes
 from nbcli.store import saving
 from nbcli.store.loading import load
@@ -34,10 +36,10 @@ class TrainOptions(Options, total=False):
     ngrams: int | None
 
 
-def train(sources: Sources, **options: Unpack[TrainOptions]) -> Model:
+def train(sources: Sources = (), **options: Unpack[TrainOptions]) -> Model:
     """A model from labelled folders, mailboxes or tables, named as on the command line."""
     recipe = Recipe.take_from(options)
-    return _train(recipe, Input(options, sources, labelled=True))
+    return _train(recipe, Input(options, sources, job="train"))
 
 
 def train_texts(
@@ -45,7 +47,7 @@ def train_texts(
 ) -> Model:
     """A model from texts, mails or rows in memory, and a label for each."""
     recipe = Recipe.take_from(options)
-    return _train(recipe, Input(options, documents=documents, labels=labels, labelled=True))
+    return _train(recipe, Input(options, documents=documents, labels=labels, job="train"))
 
 
 def learn(
@@ -53,18 +55,20 @@ def learn(
     sources: Sources = (),
     *,
     documents: Iterable[Document] = (),
+    attached: bool = False,
     **options: Unpack[Options],
 ) -> Change:
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
-    given = Input(options, sources, documents, labelled=True)
+    given = Input(options, sources, documents, job="learn", attached=attached)
     with _opened(model) as (old, keep), _corpus(given, old or Recipe(), growing=True) as corpus:
         settings = corpus.settings
         start = old or Model.estimate(settings, Totals.empty(), untuned(settings))
         change = update.learn(start, corpus, given.jobs)
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
-        if not read and (old is None or NO_LABEL in corpus.skipped.by_reason):
-            raise nothing_to_learn(corpus.skipped)
-        return keep(change)
+        if not read and _was_a_mistake(given, starts_model=old is None):
+            raise nothing_to_learn(given.skips)
+        modified = change.modified and bool(read)
+        return keep(change._replace(modified=modified, unread=given.skips.times(UNREAD)))
 
 
 def forget(
@@ -75,7 +79,7 @@ def forget(
     **options: Unpack[Options],
 ) -> Change:
     """Take learned documents out again. Given a path, the file is updated."""
-    given = Input(options, sources, documents, labelled=True)
+    given = Input(options, sources, documents, job="forget")
     with _opened(model) as (old, keep):
         if old is None:
             raise ModelError(f"no model at {model}; name one with -m")
@@ -91,16 +95,16 @@ def merge(models: Iterable[Model | Path]) -> Model:
     )
 
 
-def evaluate(model: Model, sources: Sources, **options: Unpack[Options]) -> "Evaluation":
+def evaluate(model: Model, sources: Sources = (), **options: Unpack[Options]) -> "Evaluation":
     """Test a model on labelled documents."""
     from nbcli.training.evaluation import assess
 
-    with _corpus(Input(options, sources, labelled=True), model, named=False) as corpus:
+    with _corpus(Input(options, sources, job="train"), model, named=False) as corpus:
         return assess(model, corpus)
 
 
 def cross_validate(
-    sources: Sources, folds: int = 5, **options: Unpack[TrainOptions]
+    sources: Sources = (), folds: int = 5, **options: Unpack[TrainOptions]
 ) -> "Evaluation":
     """Test a way of training by stratified folds."""
     from nbcli.training import evaluation
@@ -108,8 +112,19 @@ def cross_validate(
     if folds < 2:
         raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
     recipe = Recipe.take_from(options)
-    with _corpus(Input(options, sources, labelled=True), recipe) as corpus:
+    with _corpus(Input(options, sources, job="train"), recipe) as corpus:
         return evaluation.cross_validate(corpus, folds)
+
+
+def _was_a_mistake(given: Input, starts_model: bool) -> bool:
+    """Whether to find nothing to learn is an error. An hourly run often has nothing to do."""
+    skipped = given.skips.times
+    if skipped(NOTHING_ATTACHED):
+        raise InputError(str(given.skips.by_reason[NOTHING_ATTACHED]))
+    routine = (
+        given.reading.account or given.reading.files_from or skipped(UNREAD) or skipped(DELETED)
+    )
+    return bool(skipped(NO_LABEL)) or (starts_model and not routine)
 
 
 def _train(recipe: Recipe, given: Input) -> Model:

@@ -38,4 +38,6 @@ def saved(path: str, backup: str | None = None) -> str:
 
 
 def updated(path: str, model: Model, modified: bool) -> str:
+    if not (modified or model.labels):
+        return f"Nothing to learn yet, so {path} was not written"
     return f"{saved(path) if modified else f'Left {path} as it was'}: {contents(model)}"

@@ -30,7 +30,13 @@ def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
         return
 
     def pieces(path: str, label: str | None, job: Reading) -> Iterator[Piece]:
-        return pieces_of(walk.mailbox(path, label, account), job)
+        found = walk.mailbox(path, label, account)
+        if os.path.isfile(path):
+            return pieces_of(found, job._replace(read_as="mbox"))
+        mail = (
+            one for one in found if isinstance(one, Skip) or one.in_maildir or _is_mail(one.path)
+        )
+        return pieces_of(mail, job)
 
     yield Skip(account, _decisions([name for name, _ in mailboxes]), "note")
     elsewhere = None
@@ -52,11 +58,11 @@ def _mailboxes(folder: str, ancestors: tuple[str, ...]) -> Iterator[str]:
         return
     entries = listing(folder, hidden=True)
     own = ("cur", "new", "tmp") if is_maildir(entries) else ()
-    files = [] if own else [name for name, kind in entries if kind == "file" and name[0] != "."]
-    if own or any(map(_is_mail_file, files)):
+    names = [] if own else [name for name, kind in entries if kind == "file" and name[0] != "."]
+    files = [os.path.join(folder, name) for name in names]
+    if own or any(map(_is_mail, files)):
         yield folder
-    else:
-        yield from filter(_is_mbox, (os.path.join(folder, name) for name in files))
+    yield from (path for path in files if not _is_mail(path) and _is_mbox(path))
     for name, kind in entries:
         path = os.path.join(folder, name)
         if kind != "folder" or name in own or (name == "Attachments" and ".mbox/" in path):
@@ -66,12 +72,15 @@ def _mailboxes(folder: str, ancestors: tuple[str, ...]) -> Iterator[str]:
             yield from _mailboxes(path, (*ancestors, real))
 
 
-def _is_mail_file(name: str) -> bool:
-    return name.isdigit() or stem_and_suffix(name)[1] in ("eml", "emlx")
+def _is_mail(path: str) -> bool:
+    """MH numbers its mails. Thunderbird names a mailbox after a year."""
+    folder, name = os.path.split(path)
+    is_numbered = name.isdigit() and not folder.endswith(".sbd")
+    return is_numbered or stem_and_suffix(name)[1] in ("eml", "emlx")
 
 
 def _is_mbox(path: str) -> bool:
-    return os.path.isfile(path) and starts_as_mbox(next(streams.read_blocks(path, False), b""))
+    return starts_as_mbox(next(streams.read_blocks(path, live=False), b""))
 
 
 def _name(path: str, account: str) -> str:

@@ -51,7 +51,8 @@ def why_unreadable(start: bytes) -> str | None:
 
 def lists_files(start: bytes) -> bool:
     """Whether this is what find, ls or notmuch prints."""
-    *lines, _ = re.split(rb"\0|\r?\n", start[:_LONGEST_HEADER] + b"\n", maxsplit=10)
+    start = start[:_LONGEST_HEADER].removeprefix(codecs.BOM_UTF8)
+    *lines, _ = re.split(rb"\0|\r?\n", start + b"\n", maxsplit=10)
     paths = list(filter(None, lines))
     return all(map(os.path.lexists, paths)) and any(
         b"/" in path or os.path.isfile(path) for path in paths

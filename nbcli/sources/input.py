@@ -55,8 +55,7 @@ class Input:
         documents: Iterable[Document] = (),
         labels: Iterable[str] | None = None,
         *,
-        labelled: bool = False,
-        job: Job | None = None,
+        job: Job = "answer",
         attached: bool = False,
     ) -> None:
         if unknown := options.keys() - Options.__optional_keys__:
@@ -68,10 +67,7 @@ class Input:
             raise OptionError(f"--jobs cannot be {self.jobs}; give a number from 1 up")
         if isinstance(documents, str | bytes | Mapping):
             raise TypeError("expected many documents, but got one; put it in a list")
-        job, folder = (
-            job or ("train" if labelled else "answer"),
-            os.getcwd() if self._executor else "",
-        )
+        folder = os.getcwd() if self._executor else ""
         self.reading = Reading.checked(**options, job=job, attached=attached, folder=folder)
         self.skips = Skips(self.listener, self.reading.labelled)
         # It sees each piece before it is read, and may keep some back.

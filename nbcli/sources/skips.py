@@ -39,6 +39,9 @@ class Skips:
             else:
                 self._listener.note(skip.notice)
 
+    def times(self, reason: str) -> int:
+        return self.by_reason[reason].times if reason in self.by_reason else 0
+
     def notes(self) -> list[str]:
         return [skip.notice for skip in self.by_reason.values()]
 

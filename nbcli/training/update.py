@@ -28,6 +28,7 @@ class Change(NamedTuple):
     moved: int = 0
     unchanged: int = 0
     removed: int = 0
+    unread: int = 0  # mails that wait until they have been read
     kept_corrections: int = 0  # of the unchanged, those that lie in another label's folder
     conflicts: tuple[str, ...] = ()  # sources that were given under two labels
     unknown: tuple[str, ...] = ()  # sources that `forget` was given but the model never learned

@@ -41,7 +41,7 @@ def test_scores_follow_the_formula_in_the_docs():
 def test_leave_one_out_equals_retraining(classes):
     texts, labels = generated_texts(30, classes)
     model = nbcli.train_texts(texts + texts[:1], labels + labels[:1])
-    [examples] = Corpus(Input({}, documents=texts, labels=labels, labelled=True), model.settings)
+    [examples] = Corpus(Input({}, documents=texts, labels=labels, job="train"), model.settings)
     numbers, copies = examples.numbered_as(model.labels), np.array([2] + [1] * 29)
     held_out = sum(
         leave_one_out(table, table.totals(classes), matrix, numbers, copies, [0.3])[0]

@@ -10,9 +10,14 @@ from nbcli.sources.input import Options
 
 
 @click.command("learn")
+@click.option(
+    "--attached", is_flag=True, help="Learn the messages attached to each mail, not the mail."
+)
 @options.reading
 @options.common
-def command(sources: tuple[str, ...], path: str, quiet: bool, **reading: Unpack[Options]) -> None:
+def command(
+    sources: tuple[str, ...], path: str, quiet: bool, attached: bool, **reading: Unpack[Options]
+) -> None:
     """Add documents to a model or correct their labels.
 
     Starts a model if there is none. A document is never counted twice, so this is safe to repeat.
@@ -20,12 +25,12 @@ def command(sources: tuple[str, ...], path: str, quiet: bool, **reading: Unpack[
     \b
     Examples:
       nbcli learn --label spam missed.eml
-      nbcli learn -m ~/mail-model.json ham=~/Maildir spam=~/Maildir/.Junk
+      nbcli learn -m ~/mail-model.json --account ~/Maildir
     """
     named = options.or_stdin(sources)
     with Reporter(quiet, named) as reporter:
         reading["listener"] = reporter
-        change = learn(path, named, **reading)
+        change = learn(path, named, attached=attached, **reading)
         if change.conflicts:
             reporter.note(
                 f"left alone, as given under two labels: {summaries.some(change.conflicts)}"
@@ -34,5 +39,6 @@ def command(sources: tuple[str, ...], path: str, quiet: bool, **reading: Unpack[
             kept = plural(change.kept_corrections, "correction")
             reporter.note(f"kept {kept} of mail that still lies in its old folder")
         counts = f"{change.added:,} added, {change.moved:,} moved, {change.unchanged:,} unchanged"
+        counts += f", {change.unread:,} unread" * bool(change.unread)
         reporter.note(counts + "; retuned" * change.retuned)
         reporter.note(summaries.updated(path, change.model, change.modified))

@@ -23,7 +23,7 @@ def command(
     \b
     Examples:
       nbcli train ./corpus
-      nbcli train ham=~/Maildir spam=~/Maildir/.Junk -m ~/mail-model.json
+      nbcli train --account ~/Maildir -m ~/mail-model.json
       nbcli train tickets.csv --label-column team
     """
     named = options.or_stdin(sources)
