@@ -71,7 +71,7 @@ def test_deleted_mail_is_never_labelled():
         write(f"box/d/{name}", letter("mh"))
     assert labelled("box") == ["a:kept", "a:keyword", "b:held", "c:flag", "c:plain", "d:mh"]
     assert labelled("spam=box/a/cur/gone:2,ST", "spam=box/b/Lone") == []
-    assert sum(len(batch.sources) for batch in batches("box")) == 16
+    assert sum(len(batch.sources) for batch in batches("box")) == 17
 
 
 def test_mail_can_be_forgotten_after_it_is_deleted():
