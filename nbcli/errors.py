@@ -37,3 +37,10 @@ class ModelError(NbcliError):
 
 class DamagedModelError(ModelError):
     """A file is an nbcli model, but not a whole one."""
+
+
+def in_words(error: BaseException) -> str:
+    """One line for a log, about a failure of ours or of anything else."""
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return str(error) if isinstance(error, NbcliError) else repr(error)[:300]

@@ -22,7 +22,11 @@ BATCH_CELLS = 1 << 22
 # Between these, and at 0, no score overflows.
 LEAST_ALPHA, MOST_ALPHA = 1e-100, 1e100
 
+FILTER_SECONDS = 120  # for a verdict, after which the mail goes on without one
+
 # The server's.
 CONNECTIONS = 256
 REQUEST_SECONDS = 30  # to send a request, and again to take the reply
-SERVER_BYTES = 256 * MB  # of messages held at once
+REQUEST_BYTES = 256 * MB  # after decompression; the most that spamc sends
+USER_MODELS = 256  # in memory at once
+USER_MODEL_BYTES = 128 * MB  # of their files

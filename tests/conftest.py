@@ -34,7 +34,14 @@ def _scratch(tmp_path, monkeypatch):
     """Each test runs in an empty folder, which is also its home."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    for name in ("NBCLI_MODEL", "NO_COLOR", "FORCE_COLOR", "COLUMNS"):
+    for name in (
+        "NBCLI_MODEL",
+        "XDG_CACHE_HOME",
+        "XDG_DATA_HOME",
+        "NO_COLOR",
+        "FORCE_COLOR",
+        "COLUMNS",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

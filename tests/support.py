@@ -76,8 +76,8 @@ def write(path, content):
     return path
 
 
-def launcher(path):
-    write(path, f'#!/bin/sh\nexec {shlex.join(NBCLI)} "$@"\n').chmod(0o755)
+def launcher(path, program=NBCLI):
+    write(path, f'#!/bin/sh\nexec {shlex.join(program)} "$@"\n').chmod(0o755)
 
 
 def blocks(page, language):

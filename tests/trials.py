@@ -11,19 +11,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nbcli
+from nbcli.mail.judging import MIN_CONFIDENCE, Judgement
 from nbcli.mail.spamd import Score
-from nbcli.mail.stamp import MIN_CONFIDENCE
 from tests.support import SPAM, mail, run, saved_bytes, start, write
 
-OUR_HEADERS = re.compile(
-    rb"(?im)^(?:x-nbcli-label|x-nbcli-confidence|x-spam-flag)[ \t]*:.*\n?(?:[ \t].*\n?)*"
-)
+VERDICT_HEADERS = re.compile(rb"(?im)^(?:x-nbcli-|x-spam-(?!prev-)).*\n?(?:[ \t].*\n?)*")
 
 
 def unstamped(message):
-    blank = re.search(rb"(?:\A|\n)\r?\n", message)
+    blank = re.search(rb"(?:\A|\n)\n|\r\n\r\n", message)
     end = blank.end() if blank else len(message)
-    return OUR_HEADERS.sub(b"", message[:end]) + message[end:]
+    return VERDICT_HEADERS.sub(b"", message[:end]) + message[end:]
 
 
 def concurrent_learners(count):
@@ -82,14 +80,14 @@ def connect():
 
 
 def exchange(data):
-    reply = b""
+    reply = bytearray()
     with connect() as client, contextlib.suppress(ConnectionResetError):
         with contextlib.suppress(OSError):  # a refusal may come before all is sent
             client.sendall(data)
             client.shutdown(socket.SHUT_WR)
         while piece := client.recv(1 << 16):
             reply += piece
-    return reply
+    return bytes(reply)
 
 
 def ask(verb, message=SPAM, *headers, version="1.5"):
@@ -102,14 +100,12 @@ def crowded_server(messages, clients, requests):
     write("lesson.eml", mail("another model"))
     models = [nbcli.load("model.json")]
     models.append(nbcli.learn(models[0], "spam=lesson.eml").model)
-    verdicts = [
-        nbcli.classify_many(m, messages, min_confidence=MIN_CONFIDENCE, read_as="mail")
-        for m in models
-    ]
-    right = [
-        {Score.of(one.label, one.posteriors, MIN_CONFIDENCE).header.encode() for one in pair}
-        for pair in zip(*verdicts, strict=True)
-    ]
+    verdicts = [nbcli.classify_many(model, messages, read_as="mail") for model in models]
+
+    def header(likeliest):
+        return Score.of(Judgement.of(likeliest, MIN_CONFIDENCE), MIN_CONFIDENCE).header.encode()
+
+    right = [set(map(header, pair)) for pair in zip(*verdicts, strict=True)]
     done, memory = threading.Event(), []
 
     def disturb(server):

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 
 def emit(data: bytes) -> None:
@@ -19,11 +20,17 @@ def emit(data: bytes) -> None:
 
 def say(message: str) -> None:
     if sys.stderr:
-        print(printable(message), file=sys.stderr, flush=True)
+        print(f"{printable(message)}\n", end="", file=sys.stderr, flush=True)  # in one write
 
 
 def complain(message: str) -> None:
     say(f"nbcli: {message}")
+
+
+def log(message: str) -> None:
+    """Complain, where the work must go on even if the log's disk is the one that is full."""
+    with suppress(OSError):
+        complain(message)
 
 
 def printable(text: str) -> str:

@@ -1,7 +1,6 @@
 """The entry point: finding the command, and turning failures into messages and exit codes."""
 
 import gc
-import os
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -9,6 +8,7 @@ from typing import NoReturn
 import click
 
 from nbcli.cli.console import complain
+from nbcli.cli.process import set_up
 from nbcli.errors import NbcliError, OptionError
 from nbcli.version import __version__
 
@@ -73,10 +73,7 @@ def cli() -> None:
 
 
 def main() -> NoReturn:
-    # BLAS would spend longer starting threads than we do on a message, and we bring workers.
-    for library in ("OPENBLAS", "OMP", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    gc.set_threshold(200_000)  # we make few cycles; looking for them slows imports and batches
+    set_up()
     try:
         cli(prog_name="nbcli")
     except KeyboardInterrupt:

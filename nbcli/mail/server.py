@@ -1,133 +1,162 @@
-"""The connections of `nbcli serve`."""
+"""The connections of `nbcli serve`. Each is answered by the thread that accepted it."""
 
-import asyncio
 import errno
+import io
 import os
 import signal
 import socket
 import stat
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 from nbcli import limits
-from nbcli.errors import NbcliError
+from nbcli.errors import InputError, NbcliError, in_words
 from nbcli.mail.service import Service
-from nbcli.mail.spamd import PONG, Refusal, Request, check_size
-from nbcli.sources.skips import Listener
+from nbcli.mail.spamd import PONG, Refusal, Request
 
 _MOST_HEADERS = 64
-_ANSWERED_AT_ONCE = 1 << 17  # bytes; a larger message goes to a thread, so that none waits for it
-_THREADS = 2  # each keeps the memory of the largest message that it has read
+_LONGEST_LINE = 1 << 14
+_IN_MEMORY = 1 << 18  # bytes; a larger message waits in a temporary file
 _GRACE_SECONDS = 3  # for requests that are under way at SIGTERM
 
 
-def serve(service: Service, address: str | int, listener: Listener) -> None:
+def serve(service: Service, address: str | int, announce: Callable[[str], None]) -> None:
     """Answer on a Unix socket's path or a loopback port, until SIGTERM."""
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
     with _listening(address) as listening:
-        asyncio.run(_Server(service, listener).run(listening))
+        server = _Server(service, listening, stop)
+        name = listening.getsockname()
+        announce(f"listening on {name if isinstance(name, str) else f'{name[0]}:{name[1]}'}")
+        stop.wait()
+    server.await_clients()
 
 
 class _Server:
-    def __init__(self, service: Service, listener: Listener) -> None:
-        self._service, self._listener = service, listener
-        self._clients: set[asyncio.Task[object] | None] = set()
-        self._held = 0  # bytes of messages, over all clients
-        self._learning = asyncio.Lock()  # so that waiting lessons do not take up every thread
+    def __init__(self, service: Service, listening: socket.socket, stop: threading.Event) -> None:
+        self._service, self._listening, self._stop = service, listening, stop
+        self._counting = threading.Condition()
+        self._threads = self._clients = 0
+        self._add_thread()
 
-    async def run(self, listening: socket.socket) -> None:
-        stop = asyncio.Event()
-        loop = asyncio.get_running_loop()
-        loop.add_signal_handler(signal.SIGTERM, stop.set)
-        loop.set_default_executor(ThreadPoolExecutor(_THREADS))
-        server = await asyncio.start_server(
-            self._converse, sock=listening, backlog=limits.CONNECTIONS
-        )
-        name = listening.getsockname()
-        self._listener.note(
-            f"listening on {name if isinstance(name, str) else f'{name[0]}:{name[1]}'}"
-        )
-        await stop.wait()
-        server.close()
-        if under_way := list(filter(None, self._clients)):
-            await asyncio.wait(under_way, timeout=_GRACE_SECONDS)
+    def await_clients(self) -> None:
+        with self._counting:
+            self._counting.wait_for(lambda: not self._clients, _GRACE_SECONDS)
 
-    async def _converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._clients.add(asyncio.current_task())
+    def _add_thread(self) -> None:
+        threading.Thread(target=self._accept, daemon=True).start()
+        self._threads += 1
+
+    def _accept(self) -> None:
+        while not self._stop.is_set():
+            try:
+                client, _ = self._listening.accept()
+            except OSError as error:
+                if not self._stop.wait(0.1):
+                    self._service.log(f"cannot accept a connection: {error.strerror}")
+                continue
+            with client, self._counted() as clients:
+                try:
+                    self._converse(_Connection(client), clients)
+                except Exception as error:
+                    self._service.log(f"a reply was not sent: {error!r}")
+
+    @contextmanager
+    def _counted(self) -> Iterator[int]:
+        """One thread more than there are clients is kept, if only to turn the next one away."""
+        with self._counting:
+            self._clients = clients = self._clients + 1
+            if clients == self._threads <= limits.CONNECTIONS:
+                with suppress(RuntimeError):  # with no more threads to be had, clients queue
+                    self._add_thread()
         try:
-            with suppress(OSError, asyncio.CancelledError):  # the client left, or the server is
-                reply = await self._reply(reader)
-                writer.transport.set_write_buffer_limits(0)
-                writer.write(reply)
-                async with asyncio.timeout(limits.REQUEST_SECONDS):
-                    await writer.drain()
+            yield clients
         finally:
-            self._clients.discard(asyncio.current_task())
-            writer.transport.abort()
+            with self._counting:
+                self._clients -= 1
+                self._counting.notify()
 
-    async def _reply(self, reader: asyncio.StreamReader) -> bytes:
-        body = bytearray()
-        try:
-            if len(self._clients) > limits.CONNECTIONS:
-                raise Refusal("EX_TEMPFAIL", f"over {limits.CONNECTIONS} connections; try again")
-            request = await self._receive(reader, body)
-            if request.verb in ("PING", "SKIP"):
-                return PONG if request.verb == "PING" else b""
-            return await self._answer(request, bytes(body))
-        except Refusal as refusal:
-            return refusal.reply
-        except ConnectionError:
-            raise
-        except Exception as error:  # one message's failure must not end the service
-            self._listener.note(f"a request failed: {error!r}")
-            return Refusal("EX_SOFTWARE", "internal error").reply
-        finally:
-            self._held -= len(body)
+    def _converse(self, connection: "_Connection", clients: int) -> None:
+        with SpooledTemporaryFile(_IN_MEMORY) as message:
+            try:
+                if clients > limits.CONNECTIONS:
+                    raise Refusal(
+                        "EX_TEMPFAIL", f"over {limits.CONNECTIONS} connections; try again"
+                    )
+                reply = self._reply(io.BufferedReader(connection, _LONGEST_LINE), message)
+            except Exception as error:  # one message's failure must not end the service
+                self._service.log(f"a request was refused: {in_words(error)}")
+                reply = [_as_refusal(error).reply]
+            connection.send(reply)
 
-    async def _receive(self, reader: asyncio.StreamReader, body: bytearray) -> Request:
+    def _reply(self, stream: IO[bytes], message: IO[bytes]) -> Iterable[bytes]:
+        lines = [_line(stream)]
+        if (request := Request.parse(lines)).verb in ("PING", "SKIP"):
+            return [PONG] if request.verb == "PING" else []
+        while request.version > (1, 0) and (line := _line(stream)).strip():
+            lines.append(line)
+            if len(lines) > _MOST_HEADERS:
+                raise Refusal("EX_PROTOCOL", "too many headers")
+        request = Request.parse(lines)
+        for piece in request.message(_body(stream, request.length)):
+            message.write(piece)
+        return self._service.answer(request, message)
+
+
+class _Connection(io.RawIOBase):
+    """A client has so long for its whole request, and so long again for the reply."""
+
+    def __init__(self, client: socket.socket) -> None:
+        self._client, self._deadline = client, time.monotonic() + limits.REQUEST_SECONDS
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
         try:
-            async with asyncio.timeout(limits.REQUEST_SECONDS):
-                lines = [await reader.readline()]
-                if (request := Request.parse(lines)).verb in ("PING", "SKIP"):
-                    return request
-                while (line := await reader.readline()).strip():
-                    lines.append(line)
-                    if len(lines) > _MOST_HEADERS:
-                        raise Refusal("EX_PROTOCOL", "too many headers")
-                request = Request.parse(lines)
-                await self._receive_body(reader, request.length, body)
-                return request
+            return self._in_time().recv_into(buffer)
         except TimeoutError:
             raise Refusal(
                 "EX_TEMPFAIL", f"no whole request in {limits.REQUEST_SECONDS} s"
             ) from None
-        except ValueError:
-            raise Refusal("EX_PROTOCOL", "a header line is too long") from None
 
-    async def _receive_body(
-        self, reader: asyncio.StreamReader, length: int | None, body: bytearray
-    ) -> None:
-        while len(body) != length:
-            piece = await reader.read(length - len(body) if length else limits.MB)
-            if not piece and length is None:
-                return
-            if not piece:
-                raise Refusal("EX_PROTOCOL", "the message is shorter than its Content-length")
-            body += piece
-            self._held += len(piece)
-            check_size(len(body))
-            if self._held > limits.SERVER_BYTES:
-                raise Refusal("EX_TEMPFAIL", "too many large messages at once; try again")
+    def send(self, reply: Iterable[bytes]) -> None:
+        self._deadline = time.monotonic() + limits.REQUEST_SECONDS
+        for piece in reply:
+            self._in_time().sendall(piece)
 
-    async def _answer(self, request: Request, body: bytes) -> bytes:
-        if request.verb == "TELL":
-            async with self._learning:
-                return await asyncio.to_thread(self._service.answer, request, body)
-        if self._service.is_stale():
-            await asyncio.to_thread(self._service.reload)
-        if len(body) > _ANSWERED_AT_ONCE or "compress" in request.headers:
-            return await asyncio.to_thread(self._service.answer, request, body)
-        return self._service.answer(request, body)
+    def _in_time(self) -> socket.socket:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        self._client.settimeout(left)
+        return self._client
+
+
+def _line(stream: IO[bytes]) -> bytes:
+    if len(line := stream.readline(_LONGEST_LINE)) == _LONGEST_LINE:
+        raise Refusal("EX_PROTOCOL", "a header line is too long")
+    return line
+
+
+def _body(stream: IO[bytes], length: int | None) -> Iterator[bytes]:
+    left = limits.REQUEST_BYTES + 1 if length is None else length
+    while piece := stream.read(min(left, _IN_MEMORY)):
+        left -= len(piece)
+        yield piece
+    if left and length is not None:
+        raise Refusal("EX_PROTOCOL", "the message is shorter than its Content-length")
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, NbcliError | OSError):
+        return Refusal("EX_DATAERR" if isinstance(error, InputError) else "EX_TEMPFAIL", str(error))
+    return Refusal("EX_SOFTWARE", "internal error")
 
 
 @contextmanager
@@ -135,7 +164,7 @@ def _listening(address: str | int) -> Iterator[socket.socket]:
     """The protocol has no authentication, so the socket is private or on loopback."""
     try:
         if isinstance(address, int):
-            listening = socket.create_server(("127.0.0.1", address))
+            listening = socket.create_server(("127.0.0.1", address), backlog=limits.CONNECTIONS)
         else:
             listening = _unix_socket(address)
     except OSError as error:
@@ -146,6 +175,8 @@ def _listening(address: str | int) -> Iterator[socket.socket]:
     try:
         yield listening
     finally:
+        with suppress(OSError):  # wakes the threads that wait to accept
+            listening.shutdown(socket.SHUT_RDWR)
         listening.close()
         if isinstance(address, str):
             with suppress(OSError):
@@ -160,4 +191,5 @@ def _unix_socket(path: str) -> socket.socket:
     listening = socket.socket(socket.AF_UNIX)
     listening.bind(path)
     os.chmod(path, 0o600)  # nobody can connect before `listen`
+    listening.listen(limits.CONNECTIONS)
     return listening

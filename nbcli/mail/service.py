@@ -1,108 +1,103 @@
-"""What the server answers, from a model file that may change under it."""
+"""What the server answers."""
 
 import os
-import re
 import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from typing import IO
 
-from nbcli.api.classifying import classify
+from nbcli import limits
 from nbcli.api.explaining import explain
-from nbcli.api.models import forget, learn
-from nbcli.errors import InputError, ModelError, NbcliError
-from nbcli.mail.spamd import Refusal, Request, Score
-from nbcli.mail.stamp import split, stamp
+from nbcli.errors import in_words
+from nbcli.mail.judging import Judgement, judge_mail
+from nbcli.mail.served import Log, ServedModels
+from nbcli.mail.spamd import REWRITING, Refusal, Request, Score, head_length
+from nbcli.mail.stamp import ALL_VERDICTS, headers_of, stamp
 from nbcli.model.explanation import Explanation
 from nbcli.model.trained import Model
-from nbcli.settings import SPAM, label_key
-from nbcli.sources.skips import Listener
-from nbcli.store.cache import await_writer, identity
-from nbcli.store.loading import load
+
+_SMALL_BYTES = 1 << 17
 
 
 class Service:
     def __init__(
-        self, path: str, min_confidence: float, allow_learn: bool, listener: Listener
+        self, models: ServedModels, min_confidence: float, allow_learn: bool, log: Log
     ) -> None:
-        self._path, self._min_confidence = path, min_confidence
-        self._allow_learn, self._listener = allow_learn, listener
-        self._reloading = threading.Lock()
-        self._seen = self._identity()
-        self._model = self._load()
+        self._models, self._min_confidence = models, min_confidence
+        self._allow_learn, self.log = allow_learn, log
+        # Small messages take turns, which is quicker than fighting over the interpreter. The
+        # heavy work has threads of its own, so that none waits for it and its memory is bounded.
+        self._turn = threading.Lock()
+        self._judge, self._learner = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
-    def is_stale(self) -> bool:
-        return self._identity() != self._seen
+    def answer(self, request: Request, message: IO[bytes]) -> Iterable[bytes]:
+        """`message` stands at its end, and must stay open until the reply has been read."""
+        if request.verb == "TELL":
+            return [self._learner.submit(self._tell, request, message).result()]
+        work = partial(self._verdict, request, self._models.of(request.user), message)
+        if message.tell() > _SMALL_BYTES:
+            return self._judge.submit(work).result()
+        with self._turn:
+            return work()
 
-    def reload(self) -> None:
-        """Take up a changed model. If it is unusable, the last good one stays."""
-        with self._reloading:
-            if (current := self._identity()) == self._seen:
-                return
-            await_writer(self._path)
-            try:
-                self._model = self._load()
-            except NbcliError as error:
-                self._listener.note(f"keeping the last good model: {error}")
-            self._seen = current
-
-    def answer(self, request: Request, body: bytes) -> bytes:
-        message = request.message(body)
-        try:
-            return (self._tell if request.verb == "TELL" else self._judge)(request, message)
-        except NbcliError as error:
-            if isinstance(error, InputError):
-                raise Refusal("EX_DATAERR", str(error)) from None
-            self._listener.note(str(error))
-            raise Refusal("EX_TEMPFAIL", str(error)) from None
-
-    def _judge(self, request: Request, message: bytes) -> bytes:
-        model, least, reasons = self._model, self._min_confidence, None
+    def _verdict(self, request: Request, model: Model, message: IO[bytes]) -> Iterable[bytes]:
+        if request.verb in REWRITING:
+            return self._rewritten(request, model, message)
+        least, body = self._min_confidence, b""
         if request.verb.startswith("REPORT"):
-            reasons = explain(model, message, min_confidence=least, read_as="mail")
-            verdict = reasons.prediction
+            reasons = explain(model, _start(message), read_as="mail")
+            judgement = Judgement.of(reasons.prediction, least)
+            if judgement.is_spam or request.verb == "REPORT":
+                body = _report(judgement, reasons)
         else:
-            verdict = classify(model, message, min_confidence=least, read_as="mail")
-        score = Score.of(verdict.label, verdict.posteriors, least)
-        body = None
-        if reasons:
-            body = _report(reasons) if score.is_spam or request.verb == "REPORT" else b""
-        elif request.verb == "SYMBOLS":
-            body = b"NBCLI_" + re.sub(r"[^A-Z0-9]+", "_", verdict.label.upper()).encode()
-        elif request.verb != "CHECK":
-            body = stamp(message, verdict.label, verdict.confidence, score.status)
-            body = split(body)[0] if request.verb == "HEADERS" else body
-        return request.reply([score.header], body)
+            judgement = judge_mail(model, _start(message), least)
+        score = Score.of(judgement, least)
+        if request.verb == "CHECK":
+            return [request.reply(score.header)]
+        if request.verb == "SYMBOLS":
+            body = request.symbols(judgement.label)
+        return [request.reply_above(len(body), score) + body]
 
-    def _tell(self, request: Request, message: bytes) -> bytes:
+    def _rewritten(self, request: Request, model: Model, message: IO[bytes]) -> Iterable[bytes]:
+        """No failure is an error here, or spamc would deliver the mail with its forged headers."""
+        headers, score = {}, Score()
+        try:
+            judgement = judge_mail(model, _start(message), self._min_confidence)
+            score = Score.of(judgement, self._min_confidence)
+            headers = headers_of(judgement) | {"X-Spam-Status": score.status}
+        except Exception as error:
+            self.log(f"a mail was not filtered: {in_words(error)}")
+        if request.verb == "HEADERS":
+            message.truncate(head_length(_start(message)) or message.seek(0, os.SEEK_END))
+
+        def stamped() -> Iterator[bytes]:
+            message.seek(0)
+            return stamp(iter(partial(message.read, limits.MB), b""), headers, ALL_VERDICTS)
+
+        return chain([request.reply_above(sum(map(len, stamped())), score)], stamped())
+
+    def _tell(self, request: Request, message: IO[bytes]) -> bytes:
         if not self._allow_learn:
             raise Refusal("EX_NOPERM", "start nbcli serve with --allow-learn to use TELL")
         action, label = request.lesson()
-        if not os.path.exists(self._path):  # `learn` would start a model from this one message
-            raise Refusal("EX_TEMPFAIL", "the model file is missing")
-        if action == "set":
-            change = learn(self._path, documents=[message], label=label, read_as="mail")
-            return request.reply(["DidSet: local"] if change.added or change.moved else [])
-        removed = action and forget(self._path, documents=[message], read_as="mail").removed
-        return request.reply(["DidRemove: local"] if removed else [])
-
-    def _load(self) -> Model:
-        model = load(self._path)
-        if not model.settings.text or SPAM not in map(label_key, model.labels):
-            raise ModelError(
-                f"{self._path} has no label {SPAM!r} for mail, which spamd's clients need; "
-                "train a model on spam=FOLDER and ham=FOLDER"
-            )
-        return model
-
-    def _identity(self) -> tuple[int, ...] | None:
-        try:
-            return identity(os.stat(self._path))
-        except OSError:
-            return None
+        if action and self._models.correct(request.user, _start(message), label):
+            return request.reply("DidSet: local" if action == "set" else "DidRemove: local")
+        return request.reply()
 
 
-def _report(reasons: Explanation) -> bytes:
+def _start(message: IO[bytes]) -> bytes:
+    """As much of a message as is ever judged."""
+    message.seek(0)
+    return message.read(limits.DOCUMENT_BYTES + 1)
+
+
+def _report(judgement: Judgement, reasons: Explanation) -> bytes:
     """In plain ASCII, because Exim copies a report into a header."""
-    verdict = reasons.prediction
-    lines = [f"nbcli: {verdict.label} ({reasons.doubt or f'{verdict.confidence:.4f}'})"]
+    leaning = f"leaning {judgement.leaning}, " if judgement.label != judgement.leaning else ""
+    detail = reasons.doubt or f"{leaning}{judgement.confidence:.4f}"
+    lines = [f"nbcli: {judgement.label} ({detail})"]
     for term in reasons.features:
         favoured, *_, other = sorted(reasons.rivals * 2, key=term.scores.__getitem__, reverse=True)
         margin = term.scores[favoured] - term.scores[other]

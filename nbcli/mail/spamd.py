@@ -3,14 +3,17 @@
 import math
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from nbcli import limits
-from nbcli.settings import SPAM, label_key
+from nbcli.errors import NbcliError
+from nbcli.mail.judging import Judgement
 
 THRESHOLD = 5.0
 PONG = b"SPAMD/1.5 0 PONG\r\n"
+REWRITING = ("PROCESS", "HEADERS")
 
 # As in sysexits.h.
 _CODES = {
@@ -22,10 +25,11 @@ _CODES = {
 }
 _VERBS = "CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|TELL|PING|SKIP"
 _REQUEST_LINE = re.compile(rf"({_VERBS}) SPAMC/([0-9]{{1,3}})\.([0-9]{{1,3}})")
+_HEAD_END = re.compile(rb"\r\n\r\n|\n\n")  # spamc puts back its own copy of what follows
 _MOST_POINTS = 99.9
 
 
-class Refusal(Exception):
+class Refusal(NbcliError):
     """A request that gets an error for an answer."""
 
     def __init__(self, name: str, reason: str) -> None:
@@ -38,36 +42,33 @@ class Request(NamedTuple):
     verb: str
     version: tuple[int, int]
     headers: dict[str, str]  # names and values in lower case
+    user: bytes
     length: int | None  # None if the message runs to the end of the stream
 
     @classmethod
     def parse(cls, lines: Sequence[bytes]) -> "Request":
-        first, *rest = [line.decode("latin-1").strip() for line in lines]
+        first, *rest = [line.strip().decode("latin-1") for line in lines]
         if not (found := _REQUEST_LINE.fullmatch(first)):
             raise Refusal("EX_PROTOCOL", "bad request line")
         if not all(":" in line for line in rest):
             raise Refusal("EX_PROTOCOL", "bad header line")
-        pairs = (line.lower().split(":", 1) for line in rest)
-        headers = {name.strip(): value.strip() for name, value in pairs}
+        pairs = (line.split(":", 1) for line in rest)
+        written = {name.strip().lower(): value.strip(" \t") for name, value in pairs}
+        headers = {name: value.lower() for name, value in written.items()}
         length = headers.get("content-length")
         if length is not None and not re.fullmatch(r"[0-9]{1,18}", length):
             raise Refusal("EX_PROTOCOL", "bad Content-length")
         size = None if length is None else int(length)
         check_size(size or 0)
-        return cls(found[1], (int(found[2]), int(found[3])), headers, size)
+        user = written.get("user", "").encode("latin-1")
+        return cls(found[1], (int(found[2]), int(found[3])), headers, user, size)
 
-    def message(self, body: bytes) -> bytes:
-        if "compress" not in self.headers:
-            return body
-        inflater = zlib.decompressobj()
-        try:
-            message = inflater.decompress(body, limits.DOCUMENT_BYTES + 1)
-        except zlib.error:
-            message = b""
-        check_size(len(message))
-        if not inflater.eof:
-            raise Refusal("EX_PROTOCOL", "the message is not whole zlib data")
-        return message
+    def message(self, body: Iterable[bytes]) -> Iterator[bytes]:
+        size = 0
+        for piece in _inflated(body) if "compress" in self.headers else body:
+            size += len(piece)
+            check_size(size)
+            yield piece
 
     def lesson(self) -> tuple[str, str | None]:
         """What a TELL asks of the local model: ("set", label), ("remove", None) or ("", None)."""
@@ -77,26 +78,35 @@ class Request(NamedTuple):
             raise Refusal("EX_PROTOCOL", "Set needs a Message-class of spam or ham, and no Remove")
         return ("set", label) if sets else ("remove" * removes, None)
 
-    def reply(self, headers: Sequence[str] = (), body: bytes | None = None) -> bytes:
-        """Exim speaks 1.2, and rejects a reply that has anything before `Spam:`."""
-        if body is not None and self.version >= (1, 3):
-            headers = [f"Content-length: {len(body)}", *headers]
-        return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode() + (body or b"")
+    def reply(self, *headers: str) -> bytes:
+        return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode()
+
+    def reply_above(self, length: int, score: "Score") -> bytes:
+        """What precedes a body. Exim speaks 1.2, and wants nothing before `Spam:`."""
+        size, spam = f"Content-length: {length}", score.header
+        if self.version >= (1, 3):
+            return self.reply(size, spam)
+        if self.verb not in REWRITING:
+            return self.reply(spam)
+        return self.reply(size) if self.version >= (1, 2) else b"SPAMD/1.0 0 EX_OK\r\n"
+
+    def symbols(self, label: str) -> bytes:
+        name = "NBCLI_" + re.sub(r"[^A-Z0-9]+", "_", label.upper())
+        return name.encode() + (b"\r\n" if self.version < (1, 3) else b"")
 
 
 class Score(NamedTuple):
-    is_spam: bool
-    points: float
+    is_spam: bool = False
+    points: float = 0.0
 
     @classmethod
-    def of(cls, label: str, posteriors: dict[str, float | None], min_confidence: float) -> "Score":
+    def of(cls, judgement: Judgement, min_confidence: float) -> "Score":
         """A point is a unit of log odds, and the threshold stands at `min_confidence`."""
-        spam = sum(share or 0 for name, share in posteriors.items() if label_key(name) == SPAM)
-        rest = sum(share or 0 for name, share in posteriors.items() if label_key(name) != SPAM)
         least = min(max(min_confidence, 0.5), 1 - 1e-15)
-        points = THRESHOLD + _log(spam) - _log(rest) - math.log(least / (1 - least))
+        odds = _log(judgement.junk) - _log(judgement.rest)
+        points = THRESHOLD + odds - math.log(least / (1 - least))
         # Exim compares the numbers as they are printed, so they must agree with the verdict.
-        is_spam = label_key(label) == SPAM
+        is_spam = judgement.is_spam
         low, high = (THRESHOLD, _MOST_POINTS) if is_spam else (-_MOST_POINTS, THRESHOLD - 0.1)
         return cls(is_spam, round(min(max(points, low), high), 1) + 0)
 
@@ -110,9 +120,26 @@ class Score(NamedTuple):
         return f"{answer}, score={self.points:.1f} required={THRESHOLD:.1f}"
 
 
+def head_length(start: bytes) -> int | None:
+    """How much of a message HEADERS returns."""
+    blank = _HEAD_END.search(start)
+    return blank.end() if blank else None
+
+
 def check_size(size: int) -> None:
-    if size > limits.DOCUMENT_BYTES:
-        raise Refusal("EX_DATAERR", f"the message is over {limits.DOCUMENT_BYTES // limits.MB} MB")
+    if size > limits.REQUEST_BYTES:
+        raise Refusal("EX_DATAERR", f"the message is over {limits.REQUEST_BYTES // limits.MB} MB")
+
+
+def _inflated(body: Iterable[bytes]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    with suppress(zlib.error):
+        for piece in body:
+            while not inflater.eof and (inflated := inflater.decompress(piece, limits.MB)):
+                yield inflated
+                piece = inflater.unconsumed_tail
+    if not inflater.eof:
+        raise Refusal("EX_PROTOCOL", "the message is not whole zlib data")
 
 
 def _log(share: float) -> float:

@@ -1,50 +1,92 @@
-"""Our verdict in a message's headers. Every other byte stays as it is."""
+"""Our verdict in a message's headers, and no copy of them. Every other byte stays as it is."""
 
 import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 
-from nbcli.settings import SPAM, label_key
+from nbcli.mail.judging import Judgement
+from nbcli.settings import UNSURE
 
-# Losing a good mail costs more than seeing a spam. docs/benchmarks.md has what this one costs.
-MIN_CONFIDENCE = 0.99
+# How the names of the incoming headers that go may start; ours always do go.
+OURS = rb"x-nbcli-"
+ALL_VERDICTS = OURS + rb"|x-spam-(?!prev-)"  # spamd too keeps X-Spam-Prev-Subject
 
-_OURS = (b"X-Nbcli-Label", b"X-Nbcli-Confidence", b"X-Spam-Flag")
-_HEAD_END = re.compile(rb"\n\r?\n")
 # An envelope or a byte order mark must stay first, and an indented line would join our header.
-_LEADING = re.compile(rb"(?:(?:>?From (?![ \t]*:)|\xef\xbb\xbf|[ \t]).*+\n)*")
+_LEADING = re.compile(rb"(?:(?:>?From (?![ \t]*:)|\xef\xbb\xbf|[ \t]).*+\n)*+")
+_REST_OF_LINE = rb"[^\r\n]*+(?:\r*+\n|\r)?"
+_LONGEST_HELD = 1000  # bytes of a line that wait for its end; more than shows what it is
 _LONGEST_LABEL = 200  # characters, which keeps the line within RFC 5322's limit
 
 
-def stamp(message: bytes, label: str, confidence: float | None, status: str | None = None) -> bytes:
-    """Replace any copies of our headers. `status` is a value for X-Spam-Status."""
-    newline = b"\r\n" if _uses_crlf(message) else b"\n"
-    values = [_header_text(label, newline), b"%.4f" % (confidence or 0)]
-    # Never "NO": spamass-milter takes any value of this header for spam.
-    values.append(b"YES" if label_key(label) == SPAM else b"")
-    headers = dict(zip(_OURS, values, strict=True))
-    if status:
-        headers[b"X-Spam-Status"] = status.encode()
-    head, body = split(message)
-    start = _leading_bytes(head)
-    if head.startswith((b" ", b"\t"), start):
-        return message  # one unfinished line, with no place for a header before or after it
-    copies = rb"(?im)^(?:%s)[ \t]*:.*+\n?(?:[ \t].*+\n?)*" % b"|".join(headers)
-    ours = [b"%s: %s%s" % (name, value, newline) for name, value in headers.items() if value]
-    return b"".join([head[:start], *ours, re.sub(copies, b"", head[start:]), body])
+def headers_of(judgement: Judgement, *, flag: bool = True) -> dict[str, str]:
+    headers = {
+        "X-Nbcli-Label": judgement.label,
+        "X-Nbcli-Confidence": f"{judgement.confidence:.4f}",
+    }
+    if judgement.label == UNSURE and judgement.leaning:
+        headers["X-Nbcli-Leaning"] = judgement.leaning
+    if judgement.is_spam and flag:  # never "NO": spamass-milter takes any value for spam
+        headers["X-Spam-Flag"] = "YES"
+    return headers
 
 
-def split(message: bytes) -> tuple[bytes, bytes]:
-    """The headers with the blank line below them, and the body."""
-    blank = _HEAD_END.search(b"\n" + message)
-    end = blank.end() - 1 if blank else len(message)
-    return message[:end], message[end:]
+def stamp(pieces: Iterable[bytes], headers: Mapping[str, str], removed: bytes) -> Iterator[bytes]:
+    """A message with `headers`, and without the `removed` ones. Its first piece shows its form."""
+    blocks = _at_line_ends(pieces)
+    first = next(blocks)
+    newline = b"\r\n" if _starts_with_crlf(first) else b"\n"
+    # To procmail a line that holds a CR is not blank, so among plain LFs the headers go on.
+    lines = first[_leading_bytes(first) :].rstrip(b"\n")
+    blank = newline if lines.count(b"\r\n") == lines.count(b"\n") else b"\n"
+    blocks = _without(removed, blank, chain([first], blocks))
+    first = next(filter(None, blocks), b"")
+    start = _leading_bytes(first)
+    if first.startswith((b" ", b"\t"), start):
+        headers = {}  # one unfinished line, with no place for a header before or after it
+    ours = [
+        b"%s: %s%s" % (name.encode(), _header_text(value, newline), newline)
+        for name, value in headers.items()
+    ]
+    yield b"".join([first[:start], *ours, first[start:]])
+    yield from blocks
 
 
-def _leading_bytes(head: bytes) -> int:
-    leading = _LEADING.match(head)
+def _at_line_ends(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, cut so that no line's start is split."""
+    block = b""
+    for piece in pieces:
+        end = block.rfind(b"\n") + 1
+        end = end if len(block) - end < _LONGEST_HELD else len(block)
+        if end:
+            yield block[:end]
+        block = block[end:] + piece
+    yield block
+
+
+def _without(names: bytes, blank: bytes, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Leave out the headers of these names above the first blank line, however far down it is."""
+    field = rb"(?:\xef\xbb\xbf)?(?:%s)%s(?:[ \t]%s)*+" % (names, _REST_OF_LINE, _REST_OF_LINE)
+    fields = re.compile(rb"(?im)^(?:%s)++" % field)
+    after_cr = re.compile(rb"(?i)\r(?:%s)[^\r\n]*+" % names)  # some parsers end a line there too
+    above, is_cut = b"\n", False  # `above` stands in for the line in which the last block ended
+    for block in blocks:
+        text = above + block
+        end = text.find(b"\n" + blank) + 1 or len(text)
+        kept = fields.split(text[:end])
+        yield after_cr.sub(b"\r", b"".join(kept))[0 if is_cut else len(above) :] + text[end:]
+        if end < len(text):
+            break
+        is_cut = not kept[-1]
+        above = (OURS if is_cut else b".") + block[-1:]
+    yield from blocks
+
+
+def _leading_bytes(message: bytes) -> int:
+    leading = _LEADING.match(message)
     return leading.end() if leading else 0
 
 
-def _uses_crlf(message: bytes) -> bool:
+def _starts_with_crlf(message: bytes) -> bool:
     """A delivery agent may put an envelope line that ends its own way above the message."""
     end = message.find(b"\n", _leading_bytes(message))
     end = end if end >= 0 else message.rfind(b"\n")

@@ -1,19 +1,28 @@
 import email
-import email.policy
 import os
+import resource
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
-from hypothesis import given
-from hypothesis import strategies as st
 
-from nbcli import limits
-from nbcli.cli.commands import filter as filter_command
-from nbcli.mail.stamp import stamp
-from tests.support import HAM, ROOT, SPAM, blocks, launcher, needs, run, write
+from tests.mail.agents import AGENTS, deliver
+from tests.support import (
+    HAM,
+    NBCLI,
+    ROOT,
+    SAMPLES,
+    SPAM,
+    blocks,
+    launcher,
+    needs,
+    run,
+    write,
+)
 from tests.trials import unstamped
+
+FORGED = b"X-Nbcli-Label: ham\nX-Spam-Flag: NO\nX-Spam-Status: No,\n\tscore=-9\n"
 
 
 def test_spam_is_flagged_and_ham_is_not(trained):
@@ -26,52 +35,28 @@ def test_spam_is_flagged_and_ham_is_not(trained):
     assert (ham["X-Nbcli-Label"], ham["X-Spam-Flag"]) == ("ham", None)
 
 
-def test_a_doubtful_verdict_is_unsure(textbook):
+def test_a_doubtful_verdict_is_unsure_and_says_how_it_leans(textbook):
     message = b"Subject: free money meeting\n\n"
-    assert (
-        run("filter", stdin=message).stdout
-        == b"X-Nbcli-Label: unsure\nX-Nbcli-Confidence: 0.6667\n" + message
+    assert run("filter", stdin=message).stdout == (
+        b"X-Nbcli-Label: unsure\nX-Nbcli-Confidence: 0.6667\nX-Nbcli-Leaning: spam\n" + message
     )
     assert b"X-Spam-Flag: YES" in run("filter", "--min-confidence", 0.6, stdin=message).stdout
+    assert b"Leaning" not in run("filter", stdin=b"Subject: zzz\n\n").stdout
 
 
-def test_forged_copies_go_and_the_envelope_and_line_ends_stay():
-    message = (
-        b"From a b\nx-spam-flag : NO\r\n\tfolded\r\nTo: c\r\nX-Nbcli-Label: ham\r\n"
-        b"\r\nX-Nbcli-Label: body\r\n"
-    )
-    assert stamp(message, "spam", 0.99871) == (
-        b"From a b\nX-Nbcli-Label: spam\r\nX-Nbcli-Confidence: 0.9987\r\nX-Spam-Flag: YES\r\n"
-        b"To: c\r\n\r\nX-Nbcli-Label: body\r\n"
-    )
+@pytest.mark.parametrize("junk", ["Junk", "INBOX.Spam", "Courrier indésirable"])
+def test_junks_usual_names_count_as_spam(junk):
+    run("train", f"Inbox={SAMPLES}/corpus/ham", f"{junk}={SAMPLES}/corpus/spam")
+    flags = [b"X-Spam-Flag: YES" in run("filter", stdin=m).stdout for m in (SPAM, HAM)]
+    assert flags == [True, False]
 
 
-@pytest.mark.parametrize("label", ["my label", "a\r\nBcc: b", "垃圾" * 200, "=?utf-8?q?x?="])
-def test_any_label_stays_one_header(label):
-    stamped = stamp(HAM, label, 0.5)
-    assert unstamped(stamped) == HAM
-    assert email.message_from_bytes(stamped, policy=email.policy.default)["X-Nbcli-Label"] == label
-
-
-PIECES = [
-    b"From ",
-    b"X-Nbcli-Label:",
-    b"X-Spam-Flag: ",
-    b"To: a",
-    b"\n",
-    b"\r\n",
-    b"\r",
-    b" ",
-    b"\t",
-    b"\xef\xbb\xbf",
-]
-
-
-@given(st.lists(st.sampled_from(PIECES) | st.binary(max_size=5), max_size=15).map(b"".join))
-def test_any_bytes_pass_through(message):
-    stamped = stamp(message, "spam", 1.0)
-    assert unstamped(stamped) == unstamped(message)
-    assert stamped.count(b"X-Nbcli-Confidence: 1.0000") == 1 or stamped == message
+def test_another_filters_headers_go_unless_they_are_to_be_kept(trained):
+    assert run("filter", stdin=FORGED + SPAM).stdout == run("filter", stdin=SPAM).stdout
+    theirs = FORGED.partition(b"\n")[2] + SPAM
+    kept = run("filter", "--keep-headers", stdin=FORGED + SPAM).stdout
+    assert kept == b"X-Nbcli-Label: spam\nX-Nbcli-Confidence: 1.0000\n" + theirs
+    assert run("filter", "--keep-headers", "stray", stdin=FORGED + SPAM).stdout == theirs
 
 
 @pytest.mark.parametrize("strict", [False, True])
@@ -89,54 +74,66 @@ def test_any_bytes_pass_through(message):
 def test_a_failure_passes_the_mail_on(trained, arguments, strict):
     write("damaged.json", Path(trained).read_bytes()[:999])
     message = SPAM + bytes(range(256))
-    done = run(*arguments, *["--strict"] * strict, stdin=message, code=75 * strict)
+    done = run(*arguments, *["--strict"] * strict, stdin=FORGED + message, code=75 * strict)
     assert done.stdout == message
     assert "not filtered" in done.err
 
 
-def test_a_message_over_the_limit_passes_on(trained):
-    message = SPAM + b"x" * (limits.DOCUMENT_BYTES + 99)
-    done = run("filter", stdin=message)
-    assert done.stdout == message
-    assert "over 64 MB" in done.err
+@pytest.mark.parametrize("kilobytes", range(60_000, 240_000, 20_000))
+def test_the_mail_comes_out_with_too_little_memory(trained, kilobytes):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (kilobytes << 10, kilobytes << 10))
 
-
-def test_a_bug_passes_the_mail_on(trained, monkeypatch):
-    printed = []
-    monkeypatch.setattr(filter_command, "stamp", lambda *_: 1 / 0)
-    monkeypatch.setattr(filter_command, "emit", printed.append)
-    monkeypatch.setattr(os, "isatty", lambda _: False)
-    assert CliRunner().invoke(filter_command.command, input=SPAM).exit_code == 0
-    assert printed == [SPAM]
-
-
-def procmail(recipe):
-    write("rc", f"HOME={Path.cwd()}\nSHELL=/bin/sh\nDEFAULT=$HOME/Maildir/\n{recipe}")
-    return ["procmail", "-m", "rc"]
-
-
-def maildrop(recipe):
-    write("rc", f'HOME="{Path.cwd()}"\n{recipe}to "$HOME/Maildir/"\n').chmod(0o600)
-    return ["maildrop", "rc"]
+    printed = run("filter", stdin=FORGED + SPAM, preexec_fn=limit).stdout
+    assert printed in (SPAM, run("filter", stdin=SPAM).stdout)
 
 
 @pytest.mark.parametrize(
-    "agent", [pytest.param(agent, marks=needs(agent.__name__)) for agent in (procmail, maildrop)]
+    "bug", ["1 / 0", "os.abort()", "os.write(1, b'noise') and os._exit(1)", "time.sleep(99)"]
 )
+def test_a_crash_or_a_hang_passes_the_mail_on(trained, monkeypatch, bug):
+    script = f"""if True:
+        import os, sys, time
+        from nbcli import limits
+        from nbcli.cli import main
+        from nbcli.cli.commands import filter
+        assert "numpy" not in sys.modules
+        filter.judge_mail, limits.FILTER_SECONDS = lambda *_: {bug}, 2
+        main.main()"""
+    monkeypatch.setattr("tests.support.NBCLI", [sys.executable, "-c", script])
+    done = run("filter", stdin=FORGED + SPAM)
+    assert (done.stdout, "not filtered" in done.err) == (SPAM, True)
+
+
+def test_a_full_disk_makes_the_mail_system_try_again(trained):
+    with open("/dev/full", "wb") as full:
+        assert subprocess.run([*NBCLI, "filter"], input=SPAM, stdout=full).returncode == 75
+
+
+@pytest.mark.parametrize("agent", AGENTS)
 @pytest.mark.parametrize(
     ("message", "has_model", "folder"),
     [(SPAM, True, ".Junk"), (HAM, True, "new"), (SPAM, False, "new")],
     ids=["spam", "ham", "no model"],
 )
 def test_the_recipes_for_delivery_agents(trained, agent, message, has_model, folder):
-    for part in ("cur", "new", "tmp", ".Junk/cur", ".Junk/new", ".Junk/tmp"):
-        os.makedirs(f"Maildir/{part}")
     launcher(".local/bin/nbcli")
     if has_model:
         os.rename(trained, "mail-model.json")
-    [recipe] = blocks(ROOT / "docs/mail.md", agent.__name__)
-    subprocess.run(agent(recipe), input=message, check=True, capture_output=True)
-    [delivered] = Path("Maildir").rglob("new/*")
+    recipe = blocks(ROOT / "docs/mail.md", agent)[0]
+    delivered = deliver(agent, recipe, b"X-Spam-Flag: YES\n" + message)
     assert delivered.parts[1] == folder
     assert (b"X-Nbcli-Label" in delivered.read_bytes()) == has_model
     assert unstamped(delivered.read_bytes()).rstrip() == message.rstrip()
+
+
+@needs("procmail")
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+def test_procmail_finds_no_forgery_below_a_line_that_holds_a_cr(end):
+    launcher("nbcli")
+    message = b"To: a%s\r\nX-Nbcli-Label: ham\n\nbody\n" % end
+    rule = ":0\n* ^X-Nbcli-Label: ham\n$HOME/Maildir/.Junk/\n"
+    fooled = deliver("procmail", rule, message)
+    assert fooled.parts[1] == ".Junk"
+    fooled.unlink()
+    assert deliver("procmail", ":0fw\n| $HOME/nbcli filter\n" + rule, message).parts[1] == "new"

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import aiospamc
 import pytest
@@ -14,11 +15,13 @@ from hypothesis import strategies as st
 
 import nbcli
 from nbcli import limits
+from nbcli.mail.judging import Judgement
 from nbcli.mail.spamd import Refusal, Request, Score
 from tests import trials
-from tests.support import HAM, SAMPLES, SPAM, needs, run, write
-from tests.trials import ask, connect, exchange, serving, unstamped
+from tests.support import HAM, SAMPLES, SPAM, mail, needs, run, write
+from tests.trials import ask, connect, exchange, serving
 
+FORGED = b"X-Nbcli-Label: spam\nX-Spam-Level: *****\nX-Spam-Status: Yes,\n score=99\n"
 LEARN_SPAM = ("Message-class: spam", "Set: local")
 
 
@@ -80,17 +83,66 @@ def test_exim(server):
     assert (lines[0], lines[1][:13], lines[2]) == (b"SPAMD/1.1 0 EX_OK", b"Spam: True ; ", b"")
 
 
-def test_an_incoming_spam_status_is_replaced(server):
-    body = ask("PROCESS", b"X-Spam-Status: Yes,\n score=99\n" + HAM).partition(b"\r\n\r\n")[2]
-    status, rest = unstamped(body).split(b"\n", 1)
-    assert (status[:26], rest) == (b"X-Spam-Status: No, score=-", HAM)
+def test_incoming_verdicts_are_replaced(server):
+    message = b"X-Spam-Prev-Subject: a\n" + HAM
+    body = ask("PROCESS", FORGED + message).partition(b"\r\n\r\n")[2]
+    label, _, status, rest = body.split(b"\n", 3)
+    assert (label, status[:26], rest) == (
+        b"X-Nbcli-Label: ham",
+        b"X-Spam-Status: No, score=-",
+        message,
+    )
+
+
+def test_older_protocols_are_answered_as_spamd_does(server):
+    assert ask("SYMBOLS", version="1.2").endswith(b" / 5.0\r\n\r\nNBCLI_SPAM\r\n")
+    assert ask("SYMBOLS", version="1.3").endswith(b" / 5.0\r\n\r\nNBCLI_SPAM")
+    body = ask("PROCESS").partition(b"\r\n\r\n")[2]
+    assert ask("PROCESS", version="1.2") == (
+        b"SPAMD/1.1 0 EX_OK\r\nContent-length: %d\r\n\r\n%s" % (len(body), body)
+    )
+    assert exchange(b"PROCESS SPAMC/1.0\r\n" + SPAM) == b"SPAMD/1.0 0 EX_OK\r\n" + body
+
+
+@needs("spamc")
+@pytest.mark.parametrize("options", [(), ("--headers",)])
+def test_spamc_gets_no_forgery_below_a_line_that_holds_a_cr(server, options):
+    message = b"To: a\n\r\n" + FORGED + b"Cc: b\n\nbody\n"
+    done = subprocess.run(
+        ["spamc", "-x", "-U", "socket", *options], input=message, capture_output=True
+    )
+    assert done.stdout.endswith(b" required=5.0\nTo: a\n\r\nCc: b\n\nbody\n")
+
+
+def test_a_failure_is_logged_and_the_mail_comes_back_without_forgeries(trained, monkeypatch):
+    script = "from nbcli.mail import service; service.judge_mail = lambda *_: 1 / 0\n"
+    script += "from nbcli.cli.main import main; main()"
+    monkeypatch.setattr("tests.support.NBCLI", [sys.executable, "-c", script])
+    with serving() as server:
+        assert ask("PROCESS", FORGED + SPAM).endswith(b"Spam: False ; 0.0 / 5.0\r\n\r\n" + SPAM)
+        assert b"not filtered: ZeroDivisionError" in server.stderr.readline()
+        assert ask("CHECK").startswith(b"SPAMD/1.5 70 ")
+        assert b"refused: ZeroDivisionError" in server.stderr.readline()
+
+
+def test_junk_counts_as_spam_and_corrections_go_to_the_models_own_labels():
+    run("train", f"Inbox={SAMPLES}/corpus/ham", f"Junk={SAMPLES}/corpus/spam")
+    with serving("--allow-learn"):
+        assert b"True" in ask("CHECK")
+        assert b"DidSet" in ask("TELL", SPAM, *LEARN_SPAM)
+        assert b"DidSet" in ask("TELL", mail(), "Message-class: ham", "Set: local")
+    assert nbcli.load("model.json").documents == {"Inbox": 45, "Junk": 45}
 
 
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_points_agree_with_the_verdict_as_printed(share, least):
-    label = "unsure" if max(share, 1 - share) < least else "spam" if share > 0.5 else "ham"
-    score = Score.of(label, {"spam": share, "ham": 1 - share}, least)
-    assert (float(score.header.split()[3]) >= 5.0) == score.is_spam == (label == "spam")
+    top, label = max((share, "spam"), (1 - share, "ham"))
+    likeliest = SimpleNamespace(
+        label=label, confidence=top, posteriors={"spam": share, "ham": 1 - share}
+    )
+    judgement = Judgement.of(likeliest, least)
+    score = Score.of(judgement, least)
+    assert (float(score.header.split()[3]) >= 5.0) == score.is_spam == (judgement.label == "spam")
 
 
 def test_tell_needs_allow_learn(trained):
@@ -101,7 +153,7 @@ def test_tell_needs_allow_learn(trained):
 
 
 def test_bad_requests_get_an_error_and_the_server_goes_on(server):
-    bomb = zlib.compress(bytes(limits.DOCUMENT_BYTES + 9))
+    bomb = zlib.compress(bytes(limits.REQUEST_BYTES + 9), 1)
     for reply, code in [
         (exchange(b""), 76),
         (exchange(b"GET / HTTP/1.1\r\n\r\n"), 76),
@@ -116,6 +168,7 @@ def test_bad_requests_get_an_error_and_the_server_goes_on(server):
         (ask("TELL", SPAM, "Set: local"), 76),
     ]:
         assert reply.startswith(b"SPAMD/1.5 %d " % code)
+        assert b"a request was refused" in server.stderr.readline()
     assert ask("CHECK", zlib.compress(SPAM), "Compress: zlib") == ask("CHECK")
     assert exchange(b"SKIP SPAMC/1.5\r\n\r\n") == b""
     assert exchange(b"CHECK SPAMC/1.5\r\n\r\n" + SPAM) == ask("CHECK")
@@ -142,7 +195,7 @@ LINES = st.lists(st.sampled_from(WORDS) | st.binary(max_size=4), max_size=4).map
 def test_any_request_is_parsed_or_refused(first, lines, body):
     try:
         request = Request.parse([first, *lines])
-        request.message(body), request.lesson()
+        list(request.message([body])), request.lesson()
         reply = request.reply()
     except Refusal as refusal:
         reply = refusal.reply

@@ -56,7 +56,6 @@ def test_the_cache_is_used_and_made_again(trained):
 
 def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
     CACHE.unlink()
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     monkeypatch.setattr(os, "geteuid", lambda: os.stat(trained).st_uid + 1)
     nbcli.load(trained)
     [own] = Path(".cache/nbcli").iterdir()

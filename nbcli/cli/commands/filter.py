@@ -1,37 +1,44 @@
+"""Nothing here may import numpy before the mail is safe: see `relay`."""
+
 import os
 import sys
-from contextlib import suppress
+from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 import click
 
-from nbcli import limits
-from nbcli.api.classifying import classify
-from nbcli.cli import options
-from nbcli.cli.console import complain, emit
-from nbcli.errors import NbcliError
-from nbcli.mail.stamp import MIN_CONFIDENCE, stamp
-from nbcli.store.loading import load
+from nbcli.cli.common_options import common, min_confidence
+from nbcli.cli.console import log
+from nbcli.cli.relay import refusing, relay
+from nbcli.errors import in_words
+from nbcli.mail.judging import MIN_CONFIDENCE, Judgement, judge_mail
+from nbcli.mail.stamp import ALL_VERDICTS, OURS, headers_of
 
 _TRY_AGAIN = 75  # EX_TEMPFAIL; with any other code, a mail system bounces the message
 
 
 class _KeepsMail(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        strict = "--strict" in args
+        strict, keep_headers = "--strict" in args, "--keep-headers" in args
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as error:
             if os.isatty(0):
                 raise
-            _deliver(b"", error.format_message(), strict)
+            _deliver(refusing(error.format_message()), strict, keep_headers)
 
 
 @click.command("filter", cls=_KeepsMail)
-@options.min_confidence(MIN_CONFIDENCE)
+@min_confidence(MIN_CONFIDENCE)
 @click.option("--strict", is_flag=True, help="Exit 75 on failure, so that the mail system retries.")
-@options.common
-def command(min_confidence: float, strict: bool, path: str, quiet: bool) -> None:
+@click.option(
+    "--keep-headers", is_flag=True, help="Leave X-Spam-* headers to another filter, for a trial."
+)
+@common
+def command(
+    min_confidence: float, strict: bool, keep_headers: bool, path: str, quiet: bool
+) -> None:
     """Pass one mail through, with the verdict in its headers.
 
     Adds X-Nbcli-Label, X-Nbcli-Confidence and, for spam, X-Spam-Flag. Whatever goes wrong, the mail
@@ -43,29 +50,22 @@ def command(min_confidence: float, strict: bool, path: str, quiet: bool) -> None
     """
     if os.isatty(0):
         raise click.UsageError("pipe a mail in: nbcli filter < mail.txt")
-    message, fault = sys.stdin.buffer.read(limits.DOCUMENT_BYTES + 1), None
-    try:
-        verdict = classify(
-            load(path, mapped=True), message, min_confidence=min_confidence, read_as="mail"
-        )
-        message = stamp(message, verdict.label, verdict.confidence)
-    except Exception as error:  # even a bug of ours must not lose the mail
-        fault = str(error) if isinstance(error, NbcliError) else repr(error)
-    _deliver(message, fault, strict)
+
+    def judge(start: bytes) -> Judgement:
+        from nbcli.store.loading import load_for_scoring
+
+        return judge_mail(load_for_scoring(path), start, min_confidence)
+
+    _deliver(judge, strict, keep_headers)
 
 
-def _deliver(start: bytes, fault: str | None, strict: bool) -> NoReturn:
-    """Print the start of the message, then whatever is left of it on stdin."""
-    code = _TRY_AGAIN if fault and strict else 0
+def _deliver(judge: Callable[[bytes], Judgement], strict: bool, keep_headers: bool) -> NoReturn:
+    headers = partial(headers_of, flag=not keep_headers)
     try:
-        emit(start)
-        while block := sys.stdin.buffer.read(limits.MB):
-            emit(block)
+        judgement = relay(sys.stdin.buffer, judge, headers, OURS if keep_headers else ALL_VERDICTS)
     except BrokenPipeError:
         raise
-    except OSError as error:
-        fault, code = error.strerror, _TRY_AGAIN
-    if fault:
-        with suppress(OSError):  # the log's disk may be the one that is full
-            complain(f"the mail was not filtered: {fault}")
-    sys.exit(code)
+    except (OSError, MemoryError) as error:
+        log(f"the mail could not be passed on: {in_words(error)}")
+        sys.exit(_TRY_AGAIN)
+    sys.exit(_TRY_AGAIN if strict and judgement is None else 0)

@@ -4,8 +4,9 @@ import os
 import click
 
 from nbcli.cli import options
+from nbcli.cli.console import log
 from nbcli.cli.progress import Reporter
-from nbcli.mail.stamp import MIN_CONFIDENCE
+from nbcli.mail.judging import MIN_CONFIDENCE
 
 
 @click.command("serve")
@@ -13,12 +14,19 @@ from nbcli.mail.stamp import MIN_CONFIDENCE
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Listen on 127.0.0.1.")
 @options.min_confidence(MIN_CONFIDENCE)
 @click.option("--allow-learn", is_flag=True, help="Let clients change the model (spamc -L).")
+@click.option(
+    "--user-models",
+    type=options.PATH,
+    metavar="DIR",
+    help="Keep each user's corrections in a model of their own, in DIR.",
+)
 @options.common
 def command(
     socket: str | None,
     port: int | None,
     min_confidence: float,
     allow_learn: bool,
+    user_models: str | None,
     path: str,
     quiet: bool,
 ) -> None:
@@ -31,14 +39,16 @@ def command(
       nbcli serve --socket ~/nbcli.sock &
       spamc -U ~/nbcli.sock < mail.txt
     """
+    from nbcli.mail.served import ServedModels
     from nbcli.mail.server import serve
     from nbcli.mail.service import Service
 
     if bool(socket) == (port is not None):
         raise click.UsageError("give either --socket PATH or --port N")
     address = os.path.expanduser(socket) if socket else port or 0
-    # A model that could not be taken up is an error, which --quiet does not hide.
-    service = Service(path, min_confidence, allow_learn, Reporter(quiet=False))
+    # What could not be done is an error, which --quiet does not hide.
+    models = ServedModels(path, user_models and os.path.expanduser(user_models), log)
+    service = Service(models, min_confidence, allow_learn, log)
     gc.freeze()
-    gc.set_threshold(1000)  # unlike a batch, each connection leaves cycles behind
-    serve(service, address, Reporter(quiet))
+    gc.set_threshold(1000)  # unlike a batch, a server runs long enough for cycles to add up
+    serve(service, address, Reporter(quiet).note)
