@@ -25,6 +25,7 @@ Worker = tuple[str, int]  # its machine and process
 Send = Callable[[object], Callable[[], Any]]  # starts a task, and gives what waits for its result
 
 _TRAY_BYTES = 8 << 20  # of addresses; only what is written takes memory
+_LARGEST_REUSED = 16 << 20
 _MOST_HELD = 4  # functions, by a worker that outlives them
 
 # Set in the workers.
@@ -73,6 +74,7 @@ def _shared_memory(trays: int) -> list[mmap.mmap]:
 def _start_worker(work: Work, trays: list[mmap.mmap]) -> None:
     global _work, _trays
     _work, _trays = work, trays
+    bytes(_LARGEST_REUSED)  # once glibc has freed such a block, batches reuse each other's memory
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -6,8 +6,9 @@ from itertools import chain
 from typing import Unpack
 
 from nbcli.errors import OptionError
-from nbcli.model.prediction import Prediction, judge
+from nbcli.model.prediction import Prediction, Verdicts, judge
 from nbcli.model.trained import Model
+from nbcli.sources.chunks import Batch
 from nbcli.sources.input import Input, Options, Sources
 from nbcli.sources.objects import Document
 
@@ -40,5 +41,11 @@ def classify_files(
 def _predictions(model: Model, given: Input, min_confidence: float) -> Iterator[Prediction]:
     if not 0 <= min_confidence <= 1:
         raise OptionError(f"--min-confidence cannot be {min_confidence}; give a number from 0 to 1")
-    work = partial(judge, model, min_confidence=min_confidence)
+    work = partial(_verdicts, model, min_confidence)
     return chain.from_iterable(given.map(work, model.settings, model.batch_documents))
+
+
+def _verdicts(model: Model, min_confidence: float, batch: Batch) -> Verdicts:
+    verdicts = judge(model, batch, min_confidence)
+    verdicts.batch = Batch(batch.sources, (), [])  # a worker need not send the documents back
+    return verdicts

@@ -18,6 +18,6 @@ def explain(
     **options: Unpack[Options],
 ) -> Explanation:
     """A document's verdict, with the `top` features that decided it."""
-    given = Input(options, documents=[document])
+    given = Input({**options, "executor": None}, documents=[document])  # one is not worth sending
     work = partial(explain_batch, model, top=top, min_confidence=min_confidence)
     return next(next(given.map(work, model.settings)))

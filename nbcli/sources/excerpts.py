@@ -1,9 +1,10 @@
 """Bytes that go to a worker as their place in a file, for it to read them itself."""
 
 import os
-import zlib
 from contextlib import suppress
 from typing import Any
+
+from xxhash import xxh3_64_intdigest
 
 from nbcli import limits
 
@@ -18,14 +19,15 @@ class Excerpt(bytes):
     offset: int
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _read, (self.path, self.offset, len(self), zlib.crc32(self))
+        return _read, (self.path, self.offset, len(self), xxh3_64_intdigest(self))
 
 
 class Locator:
     """Finds consecutive pieces of text in their file, unless reading has changed them."""
 
-    def __init__(self, path: str | None) -> None:
-        self._path, self._offset = path, 0
+    def __init__(self, path: str) -> None:
+        self._path: str | None = path
+        self._offset = 0
 
     def __call__(self, text: bytes) -> bytes:
         if not self._path:
@@ -47,7 +49,7 @@ class Locator:
 
 def _read(path: str, offset: int, size: int, checksum: int) -> bytes:
     text = _bytes_at(path, offset, size)
-    if len(text) != size or zlib.crc32(text) != checksum:
+    if len(text) != size or xxh3_64_intdigest(text) != checksum:
         raise OSError(f"{path} has changed")
     return text
 

@@ -86,7 +86,10 @@ def read_file(file: File, reading: Reading) -> Iterator[Piece]:
 def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
     stem, suffix = stem_and_suffix(file.path)
     path = reading.located(file.path)
-    blocks = streams.read_blocks(path, live=not reading.labelled)
+    if 0 < file.size < _SMALL_FILE:
+        blocks = streams.read_small(path, file.size)
+    else:
+        blocks = streams.read_blocks(path, live=not reading.labelled)
     start = next(blocks, b"")
     if file.path == STDIN and reading.labelled and not reading.read_as and lists_files(start):
         raise InputError(
@@ -110,7 +113,7 @@ def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
     if form == "auto" and not file.in_folder:
         form = _named_form(start, reading._replace(label=file.label))
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
-    locate = Locator(path if file.size >= _SMALL_FILE else None)
+    locate = Locator(path) if file.size >= _SMALL_FILE else bytes
     if form in _RECORDS:
         if start:
             text = as_utf8(blocks, encoding, chosen.append)

@@ -15,7 +15,7 @@ from nbcli.sources.batches import decode_chunk
 from nbcli.sources.chunks import Batch, Chunk, Files, Parcel, Piece, Records, Skip
 from nbcli.sources.formats import ReadAs
 from nbcli.sources.objects import Document, read_documents
-from nbcli.sources.parcels import in_chunks, opened
+from nbcli.sources.parcels import in_chunks, opened, tapered
 from nbcli.sources.reading import Job, Reading
 from nbcli.sources.skips import Listener, Skips
 
@@ -89,10 +89,8 @@ class Input:
         if not self._peeked:  # the settings are a model's, and so can guide the reading
             self.reading = self.reading._replace(settings=settings, batch_documents=at_once)
         self.skips.by_reason.clear()
-        task, chunks = (
-            partial(_worked, work, settings, self.reading),
-            chain(self._peeked, self._unread),
-        )
+        task = partial(_worked, work, settings, self.reading)
+        chunks = tapered(chain(self._peeked, self._unread))
         for results, skipped in workers.run(task, chunks, self.jobs, self._executor):
             for skip in skipped:
                 self.skips.meet(skip)

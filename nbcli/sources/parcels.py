@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 from nbcli.sources.chunks import Chunk, File, Files, Messages, Parcel, Piece, Raw, Records, Skip
 from nbcli.sources.files import read_file
@@ -10,6 +10,7 @@ from nbcli.sources.flags import left_out_by_headers
 from nbcli.sources.mailboxes import attached_messages
 from nbcli.sources.reading import Reading
 
+_LONG_RUN = 8  # chunks
 NOTHING_ATTACHED = "no message is attached to it; forward the mail as an attachment"
 
 
@@ -31,9 +32,28 @@ def in_chunks(pieces: Iterable[Piece], reading: Reading) -> Iterator[Chunk]:
         yield Parcel(items, size)
 
 
+def tapered(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """The last parcels of a long run are cut up, so that workers finish together."""
+    yield from islice(chunks, _LONG_RUN)
+    held: list[Parcel] = []
+    for chunk in chunks:
+        if isinstance(chunk, Parcel):
+            held.append(chunk)
+            if len(held) > 2:
+                yield held.pop(0)
+        else:
+            yield from (*held, chunk)
+            held.clear()
+    for parcel in held:
+        step = -(-len(parcel.items) // 3)
+        for items in (parcel.items[i : i + step] for i in range(0, len(parcel.items), step)):
+            yield Parcel(items, sum(item.size for item in items))
+
+
 def opened(parcel: Parcel, reading: Reading, most: int) -> Iterator[Files | Records]:
     """The content, `most` documents at a time. Small files may hold many, or unpack."""
     files, size = Files([], [], reading.encoding), 0
+    most_bytes = 2 * reading.batch_bytes
     pieces = chain.from_iterable(_read(item, reading, parcel.away) for item in parcel.items)
     for piece in chain.from_iterable(map(_attached, pieces)) if reading.attached else pieces:
         if isinstance(piece, Skip):
@@ -42,7 +62,7 @@ def opened(parcel: Parcel, reading: Reading, most: int) -> Iterator[Files | Reco
         if isinstance(piece, Raw):
             files.items.append(piece)
             size += len(piece.content)
-            if size < 2 * reading.batch_bytes and len(files.items) < most:
+            if size < most_bytes and len(files.items) < most:
                 continue
         yield files
         if isinstance(piece, Records):
@@ -55,8 +75,9 @@ def _read(
     item: File | Messages | Raw | Skip, reading: Reading, away: bool
 ) -> Iterator[Raw | Records | Skip]:
     if isinstance(item, Messages):
+        heeds_flags = reading.heeds_flags
         for source, mail in item.each():
-            reason = reading.heeds_flags and left_out_by_headers(mail, item.label, reading)
+            reason = heeds_flags and left_out_by_headers(mail, item.label, reading)
             yield (
                 Skip(source, reason, "stray")
                 if reason

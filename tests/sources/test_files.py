@@ -1,5 +1,6 @@
 import bz2
 import gzip
+import json
 import lzma
 import os
 import unicodedata
@@ -10,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nbcli
+from nbcli import limits
 from nbcli.features.tokens import as_feature
 from nbcli.sources.mailboxes import split_mbox
-from tests.support import batches, mail, mbox, objects, run, saved_bytes, write
+from tests.support import batches, mail, mbox, objects, run, saved_bytes, start, write
 
 TEXT = "Le café coûte 5 £ à Noël,\ndéjà payé “très” cher\n"
 
@@ -161,7 +163,7 @@ def test_clutter_in_a_corpus_is_skipped(textbook):
 
 
 @pytest.mark.parametrize(
-    ("name", "start", "remedy"),
+    ("name", "head", "remedy"),
     [
         ("a.pdf", b"%PDF-1.7", "pdftotext"),
         ("a.docx", b"PK\3\4", "save as text"),
@@ -171,8 +173,8 @@ def test_clutter_in_a_corpus_is_skipped(textbook):
         ("a.gz", gzip.compress(b"free money" * 99)[:-9], "damaged"),
     ],
 )
-def test_unsupported_files_are_named(textbook, name, start, remedy):
-    done = run("classify", write(name, start), "corpus/spam", "--format", "label", code=1)
+def test_unsupported_files_are_named(textbook, name, head, remedy):
+    done = run("classify", write(name, head), "corpus/spam", "--format", "label", code=1)
     assert done.out == "spam\nspam\n"
     assert name in done.err
     assert remedy in done.err
@@ -203,3 +205,45 @@ def test_splitting_a_mailbox_loses_nothing_and_ignores_block_edges(lines, size):
 def messages(blocks):
     runs = split_mbox(blocks)
     return [text[a:b] for text, ends in runs for a, b in pairwise([0, *(ends or [len(text)])])]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "given", "said"),
+    [
+        ("cp1252", None, 1),
+        ("utf-16", None, 1),
+        ("cp1252", "cp1252", 0),
+        ("utf-8", None, 0),
+        ("utf-8-sig", None, 0),
+    ],
+)
+@pytest.mark.parametrize("read_as", ["lines", "tsv"])
+def test_records_in_another_encoding_are_named(encoding, given, said, read_as):
+    write("saved", ("text\n" + TEXT * 9000).encode(encoding))
+    found = batches("saved", read_as=read_as, encoding=given)
+    notes = [skip.notice for batch in found for skip in batch.skipped]
+    assert len(notes) == said
+    assert all("saved: read as " in note and "--encoding" in note for note in notes)
+
+
+def test_a_small_file_may_unpack_to_more_mails_than_a_batch_holds(mail_model):
+    write("box/packed", gzip.compress(mbox(*[mail()] * 5000)))
+    sources = [one.source for one in nbcli.classify_files(mail_model, "box")]
+    assert sources == [f"box/packed:{number}" for number in range(1, 5001)]
+
+
+def test_a_message_past_the_limit_does_not_disturb_its_neighbours(monkeypatch):
+    monkeypatch.setattr(limits, "DOCUMENT_BYTES", 5000)
+    first, huge, last = (mbox(mail(body)) for body in ("one", "word\n" * 9000, "two"))
+    data = first + huge + last
+    found = messages(data[i : i + 700] for i in range(0, len(data), 700))
+    assert (found[0], found[1][:5001], found[2]) == (first, huge[:5001], last)
+    assert len(found[1]) < 7000
+
+
+def test_stdin_by_its_path_in_workers(trained):
+    write("big.mbox", mbox(*[mail("word " * 1000)] * 800))
+    with open(write("piped", mail()), "rb") as piped:
+        arguments = ("classify", "big.mbox", "/dev/stdin", "-j", "2", "--format", "json")
+        ours = start(*arguments, stdin=piped).communicate()[0].splitlines()[-1]
+    assert json.loads(ours)["log_scores"] == objects("classify", "piped")[0]["log_scores"]
