@@ -12,6 +12,10 @@ HTML_DEPTH = 4096
 HTML_TAGS = 50_000
 HTML_ATTRIBUTES = 2048  # distinct names
 COLUMNS = 10_000
+JSON_BYTES = 256 * MB  # one array, which is held whole
+WORKBOOK_BYTES = 1024 * MB  # unpacked
+SHEET_CELLS = 30_000_000  # from A1 to the last one used
+JUDGED_BYTES = 1024 * MB  # of a table, to tell the kinds of its columns
 FOLDER_DEPTH = 100
 
 # A feature's key leaves its low bits free for the number of a document or a class.

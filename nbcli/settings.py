@@ -11,7 +11,7 @@ Variant = Literal[
 ]
 TextVariant = Literal["weighted", "multinomial", "complement", "bernoulli"]
 FeatureMode = Literal["counts", "binary", "tfidf"]
-ColumnKind = Literal["number", "category", "text"]
+ColumnKind = Literal["number", "category", "text", "count"]
 
 UNSURE = "unsure"
 SPAM = "spam"
@@ -19,9 +19,11 @@ _LONGEST_KEY = 1000  # characters; normalising a run of accents takes quadratic 
 LABEL_NAMES = {"label", "labels", "class", "category", "target", "classification", "class label"}
 
 
-class Column(Struct, frozen=True):
+class Column(Struct, frozen=True, omit_defaults=True):
     name: str
     kind: ColumnKind
+    unit: str = ""  # of its numbers, such as "kg"
+    decimal: str = ""  # their mark, if the table showed it
 
 
 class Field(Struct, frozen=True, omit_defaults=True):
@@ -46,6 +48,7 @@ class Settings(Struct, frozen=True):
     columns: tuple[Column, ...] = ()
     label_column: str | None = None
     fields: tuple[Field, ...] = ()
+    unused_columns: tuple[str, ...] = ()  # met in training, so no sign of a renamed column
 
     @property
     def by_column(self) -> bool:

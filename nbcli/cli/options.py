@@ -18,6 +18,12 @@ from nbcli.sources.formats import ReadAs
 FORMATS = ("table", "tsv", "csv", "json", "label")
 
 
+def _column_kinds(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as NAME=KIND, such as zip=category")
+    return {name: kind.strip().lower() for name, kind in (p.rsplit("=", 1) for p in pairs)}
+
+
 def _alpha(_: click.Context, __: click.Parameter, value: str | None) -> float | str | None:
     try:
         return value if value in (None, "auto") else float(str(value))
@@ -62,6 +68,15 @@ reading = together(
         multiple=True,
         help="Leave this column out. Repeatable.",
     ),
+    click.option(
+        "--column",
+        "columns",
+        metavar="NAME=KIND",
+        multiple=True,
+        callback=_column_kinds,
+        help="Take a column as number, category or text. Repeatable.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option(
         "-j",
         "--jobs",

@@ -58,6 +58,10 @@ class Verdicts:
         labels: list[str] = np.array([*self.classes, UNSURE], object)[self.choices].tolist()
         return labels
 
+    def ranked(self, top: int) -> Array:
+        """Each document's best classes, the best first: (documents, at most `top`)."""
+        return (-self.log_scores).argsort(axis=1, kind="stable")[:, :top]
+
     def doubt(self, document: int) -> str | None:
         """Why a document is unsure."""
         if self.choices[document] < len(self.classes):

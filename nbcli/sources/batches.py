@@ -1,6 +1,5 @@
 """A chunk to decoded documents. This is the part of reading that workers do."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import overload
 
@@ -8,11 +7,7 @@ from nbcli.decode.document import read_document
 from nbcli.errors import LimitError
 from nbcli.settings import Settings
 from nbcli.sources.chunks import Batch, Files, Layout, Records, Skip
-from nbcli.sources.formats import LABEL_PREFIX
-
-_LABELLED_LINE = re.compile(
-    rf"^[ \t]*{LABEL_PREFIX}(\S+)(?:[ \t]+{LABEL_PREFIX}\S+)*|^", re.MULTILINE
-)
+from nbcli.sources.lines import split_lines
 
 
 class Numbered(Sequence[str]):
@@ -48,8 +43,7 @@ def decode_chunk(chunk: Files | Records, settings: Settings | None = None) -> Ba
 
 
 def _decode_records(chunk: Records) -> Batch:
-    text = chunk.text.decode(errors="replace")
-    batch = _decode_rows(chunk, text, chunk.layout) if chunk.layout else _decode_lines(chunk, text)
+    batch = _decode_rows(chunk, chunk.layout) if chunk.layout else _decode_lines(chunk)
     return batch._replace(file=chunk.source, starts_file=chunk.starts_file)
 
 
@@ -71,27 +65,17 @@ def _decode_files(chunk: Files) -> Batch:
     )
 
 
-def _decode_lines(chunk: Records, text: str) -> Batch:
-    text = text.removesuffix("\n")
-    labels: Sequence[str | None]
-    if LABEL_PREFIX in text:
-        pieces = _LABELLED_LINE.split(text)
-        labels, lines = pieces[1::2], pieces[2::2]
-    else:
-        lines = text.split("\n")
-        labels = [None] * len(lines)
-    sources = Numbered(chunk.source, range(chunk.first_line, chunk.first_line + len(lines)))
-    return Batch(sources, [chunk.label] * len(lines) if chunk.label else labels, [], lines)
+def _decode_lines(chunk: Records) -> Batch:
+    lines, labels, texts = split_lines(chunk)
+    labels = [chunk.label] * len(lines) if chunk.label else labels
+    return Batch(Numbered(chunk.source, lines), labels, [], texts)
 
 
-def _decode_rows(chunk: Records, text: str, layout: Layout) -> Batch:
-    from nbcli.sources.tables.rows import read_rows
-    from nbcli.sources.tables.table import Table
+def _decode_rows(chunk: Records, layout: Layout) -> Batch:
+    from nbcli.sources.tables.table import read_table
 
-    rows, lines, skipped = read_rows(chunk.source, text, chunk.first_line, layout)
-    columns: list[Sequence[str]] = list(zip(*rows, strict=True)) or [()] * len(layout.header)
-    labels: Sequence[str | None] = [chunk.label] * len(rows)
+    table, skipped = read_table(chunk, layout)
+    labels: Sequence[str | None] = [chunk.label] * len(table.lines)
     if layout.label is not None and not chunk.label:
-        labels = columns[layout.label]
-    table = Table(chunk.source, layout, columns)
-    return Batch(Numbered(chunk.source, lines), labels, skipped, table=table)
+        labels = list(table.columns[layout.label])
+    return Batch(Numbered(chunk.source, table.lines), labels, skipped, table=table)

@@ -8,6 +8,7 @@ from nbcli.arrays import Array
 from nbcli.decode.document import Kind
 
 if TYPE_CHECKING:
+    from nbcli.sources.tables.grids import Grid
     from nbcli.sources.tables.table import Table
 
 STDIN = "-"
@@ -113,20 +114,27 @@ class Files(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """How to read one table, worked out from its first rows."""
+    """How to read one table, worked out from a sample of its rows."""
 
-    delimiter: str | None  # None for JSON Lines
+    delimiter: str | None  # None for any format but CSV and TSV
     quoted: bool
     spaced: bool  # a space follows each delimiter
     header: tuple[str, ...]
-    kinds: tuple[str, ...] = ()  # see `columns.kind_of`
-    units: tuple[str, ...] = ()  # what follows each column's numbers, such as "kg"
-    decimal: str = "."
+    kinds: tuple[str, ...] = ()  # as in `kinds.kind_of`, or "label", "ignored" or "output"
+    units: tuple[str, ...] = ()  # of each column's numbers, such as "kg"
+    decimal: str = ""  # the mark, if anything tells
     label: int | None = None  # which column holds the labels
+    common_labels: frozenset[str] = frozenset()
+    is_varied: bool = False
+    notes: tuple[str, ...] = ()
+    # These serve to write it again.
+    title: str = ""  # the lines above the header
+    newline: str = "\n"
+    encoding: str = "utf-8"
 
 
 class Records(NamedTuple):
-    """Whole lines or rows of one file, in UTF-8."""
+    """Whole lines or rows of one file: as `text` in UTF-8, or already in a `grid`."""
 
     source: str
     text: bytes
@@ -134,10 +142,12 @@ class Records(NamedTuple):
     starts_file: bool
     label: str | None
     layout: Layout | None  # None for plain lines
+    grid: "Grid | None" = None
+    ends_file: bool = False  # told only of a table whose labels are wanted
 
     @property
     def size(self) -> int:
-        return len(self.text)
+        return self.grid.size if self.grid else len(self.text)
 
 
 # None is a pause: a pipe has gone quiet, and what it sent so far should be answered.

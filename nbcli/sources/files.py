@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, count
 from typing import cast
 
-from nbcli import limits
 from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
 from nbcli.errors import InputError
@@ -16,16 +15,18 @@ from nbcli.sources.folders import stem_and_suffix
 from nbcli.sources.formats import (
     LABEL_PREFIX,
     WIDE_BOMS,
+    binary_table,
     guess_format,
     guess_records,
     lists_files,
     why_unreadable,
 )
+from nbcli.sources.lines import read_lines
 from nbcli.sources.mailboxes import split_mbox, unwrap_emlx
 from nbcli.sources.reading import Reading
 
 _SMALL_FILE = 1 << 18  # bytes
-_RECORDS = ("lines", "csv", "tsv", "jsonl")
+_RECORDS = ("lines", "csv", "tsv", "jsonl", "json")
 _WHOLE = ("auto", "text", "html", "mail", "emlx")
 
 
@@ -51,24 +52,15 @@ def _seems_whole(file: File) -> bool:
     return file.size < _SMALL_FILE and not is_mailbox and guess_format(suffix, b"") in _WHOLE
 
 
-def read_records(
-    source: str, blocks: Iterator[bytes], form: str, reading: Reading
+def _records(
+    source: str, blocks: Iterator[bytes], form: str, reading: Reading, codecs: list[str]
 ) -> Iterator[Records | None]:
     """The lines or rows in blocks of UTF-8."""
-    layout, boundary, first_line, most = None, None, 1, reading.batch_documents
-    if form != "lines":
-        from nbcli.sources.tables.layout import open_table
-        from nbcli.sources.tables.rows import row_boundary
+    if form == "lines":
+        return read_lines(source, blocks, reading)
+    from nbcli.sources.tables.opening import read_text_table
 
-        layout, blocks, first_line = open_table(blocks, form, reading)
-        boundary, most = row_boundary(layout), min(most, limits.BATCH_CELLS // len(layout.header))
-    starts_file = True
-    for text, line in streams.whole_records(blocks, most, boundary, first_line):
-        if text == streams.PAUSE:
-            yield None
-        else:
-            yield Records(source, text, line, starts_file, reading.label, layout)
-            starts_file = False
+    return read_text_table(source, blocks, form, reading, codecs)
 
 
 def read_file(file: File, reading: Reading) -> Iterator[Piece]:
@@ -96,6 +88,12 @@ def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
             "it is a list of paths; add --files-from - to read those files, "
             "or --read-as text if the list is the document"
         )
+    if binary := binary_table(suffix, start, named=not file.in_folder):
+        from nbcli.sources.tables.opening import read_binary_table
+
+        reading = reading._replace(label=file.label)
+        yield from read_binary_table(file.name, path, chain([start], blocks), binary, reading)
+        return
     encoding, chosen = reading.encoding, list[str]()
     wide = start.startswith(WIDE_BOMS) or (encoding or "").startswith(("utf-16", "utf-32"))
     if wide:
@@ -117,12 +115,16 @@ def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
     if form in _RECORDS:
         if start:
             text = as_utf8(blocks, encoding, chosen.append)
-            for records in read_records(file.name, text, form, reading._replace(label=file.label)):
-                if chosen and not chosen[0].startswith("utf-8") and not reading.encoding:
-                    reason = f"read as {chosen[0]}; if that garbles it, give --encoding"
+            reading, told = reading._replace(label=file.label), bool(reading.encoding)
+            for records in _records(file.name, text, form, reading, chosen):
+                if chosen and not chosen[0].startswith("utf-8") and not told:
+                    reason, told = f"read as {chosen[0]}; if that garbles it, give --encoding", True
                     yield Skip(file.name, reason, "note")
-                chosen.clear()
-                yield records and records._replace(text=locate(records.text))
+                yield (
+                    records._replace(text=locate(records.text))
+                    if records and records.text
+                    else records
+                )
     elif form == "mbox":
         label = file.label or (stem if file.top_level else None)
         for piece in _messages(file, split_mbox(blocks), label, is_mailbox):
@@ -144,7 +146,8 @@ def _named_form(start: bytes, reading: Reading) -> str:
     if reading.labelled and start.startswith(LABEL_PREFIX.encode()):
         return "lines"
     rows_only = reading.settings and not reading.settings.text
-    if reading.label_column or reading.text_columns or reading.ignore_columns or rows_only:
+    named = reading.text_columns or reading.ignore_columns or reading.column_kinds
+    if reading.label_column or named or rows_only:
         return guess_records(start, None) or "auto"
     labelled = reading.labelled and not reading.label
     columns = reading.columns

@@ -10,7 +10,7 @@ from nbcli.decode.document import starts_as_mail
 from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.mailboxes import starts_as_mbox
 
-ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl"]
+ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl", "json"]
 
 LABEL_PREFIX = "__label__"  # as fastText writes a line's label
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -22,17 +22,21 @@ _BY_SUFFIX = {
     "tab": "tsv",
     "jsonl": "jsonl",
     "ndjson": "jsonl",
+    "json": "json",
     "eml": "mail",
     "emlx": "emlx",
     "html": "html",
     "htm": "html",
 }
+_WORKBOOKS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
+_CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # zip, and Office's before it
+_IN_WORKBOOK = rb"xl/work(?:book|sheets)|opendocument\.spreadsheet|W\0o\0r\0k\0b\0o\0o\0k\0"
+_JSON_ARRAY = rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|\]\s*$)"
+_JSON_LINES = rb"\s*\{.*\}\s*\n\s*\{"
 _UNSUPPORTED = {
     rb"%PDF-": "PDF is not supported; convert it to text first, as with pdftotext",
-    rb"PK\x03\x04": "Word, Excel and zip files are not supported; save as text or CSV, or unzip",
-    rb"\xd0\xcf\x11\xe0": (
-        "Word, Excel and Outlook .msg files are not supported; save as text, CSV or .eml"
-    ),
+    rb"PK\x03\x04": "Word and zip files are not supported; save as text, or unzip",
+    rb"\xd0\xcf\x11\xe0": ("Word and Outlook .msg files are not supported; save as text or .eml"),
     rb"!BDN": "Outlook .pst files are not supported; convert to mbox first, as with readpst",
     rb"\{\\rtf": "RTF is not supported; save it as text",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP": "an image, not a document",
@@ -59,9 +63,28 @@ def lists_files(start: bytes) -> bool:
     )
 
 
+def binary_table(suffix: str, start: bytes, named: bool) -> str | None:
+    """Its kind, if it is one. A `named` file that only claims to be is damaged."""
+    if start.startswith(b"PAR1\x15") or (suffix == "parquet" and start and named):
+        return "parquet"
+    if start.startswith(_CONTAINERS):
+        has_sheets = suffix in _WORKBOOKS or (not suffix and re.search(_IN_WORKBOOK, start))
+        return "workbook" if has_sheets else None
+    # Many programs export delimited text under the name .xls.
+    return "workbook" if suffix in _WORKBOOKS and suffix != "xls" and start and named else None
+
+
 def guess_format(suffix: str, start: bytes) -> str:
     """One of `ReadAs`, "emlx", "html", or "auto" for a mail or a text."""
     known = _BY_SUFFIX.get(suffix, "auto")
+    if suffix in (*_WORKBOOKS, "parquet") and b"<" not in start[:8]:
+        return "tsv"
+    if (
+        known == "json"
+        and start
+        and not (re.match(_JSON_ARRAY, start) or re.match(_JSON_LINES, start))
+    ):
+        return "auto"
     return "mbox" if known in ("auto", "mail") and starts_as_mbox(start) else known
 
 
@@ -76,7 +99,9 @@ def guess_records(
     if starts_as_mail(start):
         return None
     line = start[:_LONGEST_HEADER].partition(b"\n")[0].decode(errors="replace").lstrip("\ufeff")
-    form = "jsonl" if line.startswith("{") else "tsv" if "\t" in line else "csv"
+    if is_array := re.match(_JSON_ARRAY, start):
+        line = start[:_LONGEST_HEADER].decode(errors="replace").replace("\n", "")
+    form = "json" if is_array or line.startswith("{") else "tsv" if "\t" in line else "csv"
     cells = {column_key(cell.strip(' "\r')) for cell in re.split(r'[,;\t{]|":', line)}
     if columns is None or (labelled and len(cells) > 1 and cells & LABEL_NAMES):
         return form

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
 
 from nbcli import workers
 from nbcli.errors import OptionError, SourceError
@@ -14,7 +14,7 @@ from nbcli.sources.arguments import read_sources
 from nbcli.sources.batches import decode_chunk
 from nbcli.sources.chunks import Batch, Chunk, Files, Parcel, Piece, Records, Skip
 from nbcli.sources.formats import ReadAs
-from nbcli.sources.objects import Document, read_documents
+from nbcli.sources.objects import Document, Frame, is_frame, read_documents
 from nbcli.sources.parcels import in_chunks, opened, tapered
 from nbcli.sources.reading import Job, Reading
 from nbcli.sources.skips import Listener, Skips
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor
 
 Path = str | os.PathLike[str]
-Sources = Path | Iterable[Path]
+Sources = Path | Frame | Iterable[Path | Frame]
 Result = TypeVar("Result")
 
 _PEEKED_AT_ONCE = 20
@@ -38,6 +38,8 @@ class Options(TypedDict, total=False):
     label_column: str | None
     text_columns: Sequence[str]
     ignore_columns: Sequence[str]
+    columns: Mapping[str, Literal["number", "category", "text"]]
+    sheet: str | None
     account: Path | None
     files_from: Path | None
     jobs: int
@@ -99,15 +101,25 @@ class Input:
     def _chunks(
         self, sources: Sources, documents: Iterable[Document], labels: Iterable[str] | None
     ) -> Iterator[Chunk]:
-        several = [sources] if isinstance(sources, str | os.PathLike) else sources
-        paths = (os.fspath(path) for path in several)
-        for chunk in chain(
-            read_documents(documents, labels, self.reading),
-            in_chunks(self.sieve(read_sources(paths, self.reading)), self.reading),
-        ):
+        for chunk in chain(read_documents(documents, labels, self.reading), self._read(sources)):
             if chunk is not None:
                 self.listener.progress(chunk.size)
             yield chunk
+
+    def _read(self, sources: Any) -> Iterator[Chunk]:
+        frames: list[Frame] = []
+
+        def paths() -> Iterator[str]:
+            is_one = isinstance(sources, str | os.PathLike) or is_frame(sources)
+            for source in [sources] if is_one else sources:
+                if is_frame(source):
+                    frames.append(source)
+                else:
+                    yield os.fspath(source)
+
+        yield from in_chunks(self.sieve(read_sources(paths(), self.reading)), self.reading)
+        for frame in frames:
+            yield from read_documents(frame, None, self.reading)
 
 
 def _opened(chunk: Parcel | Records, reading: Reading, most: int) -> Iterable[Files | Records]:

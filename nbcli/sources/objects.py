@@ -2,55 +2,60 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, repeat
+from typing import Any, Protocol
 
-import msgspec
+import numpy as np
 
 from nbcli.errors import InputError
 from nbcli.sources.chunks import Chunk, Raw
-from nbcli.sources.files import read_records
 from nbcli.sources.parcels import in_chunks
 from nbcli.sources.reading import Reading
 
-# A text or a mail, the bytes of one, or a table's row.
-Document = str | bytes | Mapping[str, object]
 
-_LABEL_KEY = "label"
-_ROWS_AT_ONCE = 1000
+class Frame(Protocol):
+    """A table of pandas, polars or pyarrow."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+# A text or a mail, the bytes of one, or a table's row.
+Document = str | bytes | Mapping[str, object] | Frame
+
+
+def is_frame(value: object) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.ndim == 2
+    return hasattr(type(value), "columns") and not isinstance(value, tuple)
 
 
 def read_documents(
-    documents: Iterable[Document], labels: Iterable[str] | None, reading: Reading
+    documents: Iterable[Document] | Frame, labels: Iterable[object] | None, reading: Reading
 ) -> Iterator[Chunk]:
-    if hasattr(documents, "columns") and hasattr(documents, "to_dict"):
-        documents = documents.to_dict("records")  # iterating a DataFrame gives its column names
-    pairs = zip(documents, repeat(reading.label)) if labels is None else _paired(documents, labels)
-    if (first := next(pairs, None)) is None:
-        return iter(())
-    pairs = chain([first], pairs)
-    if not isinstance(first[0], Mapping):
-        kind = reading.read_as if reading.read_as in ("text", "mail") else "auto"
-        pieces = (
-            Raw(f"text:{number}", _content(document), label, kind)
-            for number, (document, label) in enumerate(pairs, 1)
-        )
-        return in_chunks(pieces, reading)
-    if labels is not None:
-        reading = reading._replace(label_column=reading.label_column or _LABEL_KEY)
-    lines = (_json_line(row, label, reading.label_column) for row, label in pairs)
-    blocks = iter(lambda: b"".join(islice(lines, _ROWS_AT_ONCE)), b"")
-    return read_records("row", blocks, "jsonl", reading)
+    rest: Any = documents
+    first = [] if is_frame(documents) else list(islice(rest := iter(rest), 1))
+    if first and not (isinstance(first[0], str | bytes) or _is_absent(first[0])):
+        rest = chain(first, rest)
+    elif not is_frame(documents):
+        return in_chunks(_whole(chain(first, rest), labels, reading), reading)
+    from nbcli.sources.tables.in_memory import read_rows_in_memory
+
+    return read_rows_in_memory(rest, is_frame(documents), labels, reading)
 
 
-def _paired(
-    documents: Iterable[Document], labels: Iterable[str]
-) -> Iterator[tuple[Document, str | None]]:
+def _whole(
+    documents: Iterable[object], labels: Iterable[object] | None, reading: Reading
+) -> Iterator[Raw]:
+    kind = reading.read_as if reading.read_as in ("text", "mail") else "auto"
     missing = object()
-    labels = iter(labels)
-    for document in documents:
-        if (label := next(labels, missing)) is missing:
+    left = repeat(reading.label) if labels is None else iter(labels)
+    for number, document in enumerate(documents, 1):
+        if (given := next(left, missing)) is missing:
             raise InputError("there are more documents than labels; give one label for each")
-        yield document, None if _is_absent(label) else str(label)
-    if next(labels, missing) is not missing:
+        for label in (given or [None]) if isinstance(given, list) else [given]:
+            name = None if _is_absent(label) else str(label)
+            yield Raw(f"text:{number}", _content(document), name, kind)
+    if labels is not None and next(left, missing) is not missing:
         raise InputError("there are more labels than documents; give one label for each")
 
 
@@ -59,16 +64,10 @@ def _content(document: object) -> str | bytes:
         return document
     if _is_absent(document):
         return ""
-    raise TypeError(f"a document must be str, bytes or a mapping, not {type(document).__name__}")
+    raise TypeError(f"texts must be str or bytes, not {type(document).__name__}")
 
 
 def _is_absent(value: object) -> bool:
     """pandas has NaN or NA for an empty cell."""
-    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>"))
-
-
-def _json_line(row: Document, label: str | None, label_column: str | None) -> bytes:
-    if not isinstance(row, Mapping):
-        raise TypeError("rows and texts cannot be mixed")
-    cells = {**row, label_column: label} if label and label_column else dict(row)
-    return msgspec.json.encode(cells, enc_hook=str) + b"\n"
+    is_scalar = not isinstance(value, Iterable)
+    return value is None or (is_scalar and str(value) in ("nan", "<NA>"))

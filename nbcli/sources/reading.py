@@ -2,6 +2,7 @@
 
 import codecs
 import os
+from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, get_args
 
 from nbcli import limits
@@ -21,6 +22,8 @@ class Reading(NamedTuple):
     label_column: str | None = None
     text_columns: tuple[str, ...] = ()
     ignore_columns: tuple[str, ...] = ()
+    column_kinds: Mapping[str, str] = {}
+    sheet: str | None = None
     account: str | None = None
     files_from: str | None = None
     attached: bool = False
@@ -38,7 +41,11 @@ class Reading(NamedTuple):
             options[key] = options[key] and os.path.expanduser(options[key])
             if options[key] == "":
                 raise OptionError(f"--{key.replace('_', '-')} is empty; give it a path")
-        reading = cls(**options)
+        kinds = dict(options.pop("columns", None) or {})
+        for name, kind in kinds.items():
+            if kind not in ("number", "category", "text"):
+                raise OptionError(f"--column {name}={kind}: the kind is number, category or text")
+        reading = cls(**options, column_kinds={str(name): kind for name, kind in kinds.items()})
         if reading.account and reading.label:
             raise OptionError("--account takes its labels from the folders; drop --label")
         if (read_as := reading.read_as) not in (None, *get_args(ReadAs)):

@@ -81,13 +81,13 @@ def _as_it_comes(pipe: io.BufferedReader, live: bool) -> Iterator[bytes]:
         yield bytes(block)
 
 
-def read_whole(blocks: Iterable[bytes]) -> bytes:
+def read_whole(blocks: Iterable[bytes], limit: int = limits.DOCUMENT_BYTES) -> bytes:
     """Everything, or just enough to show that it is past the limit."""
     pieces, size = [], 0
     for block in blocks:
         pieces.append(block)
         size += len(block)
-        if size > limits.DOCUMENT_BYTES:
+        if size > limit:
             break
     return b"".join(pieces)
 

@@ -127,5 +127,6 @@ def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) ->
         None if alpha == "auto" else abs(float(alpha)),
         columns,
         table.label_column if table else None,
+        unused_columns=table.unused_columns(columns) if table else (),
     )
     return msgspec.structs.replace(settings, fields=fields_for(settings))

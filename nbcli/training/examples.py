@@ -24,7 +24,6 @@ Result = TypeVar("Result")
 
 NO_LABEL = "no label"
 EMPTY = "empty"
-_TOTALS = {"total", "totals", "total:", "grand total"}
 
 
 class Examples(NamedTuple):
@@ -175,24 +174,12 @@ def _prepare(
     usable = np.ones(features.size, bool)
     for reason, fails in (
         (EMPTY, empty),
-        ("a row of totals", _totals(batch)),
         (NO_LABEL, labels < 0),
     ):
         if len(failing := where(fails & usable)):
             batch.skipped.append(Skip(batch.sources[failing[0]], reason, times=len(failing)))
             usable[failing] = False
     return work(examples.select(usable))
-
-
-def _totals(batch: Batch) -> Array:
-    """A spreadsheet's last row may add up the others."""
-    found = np.zeros(len(batch.sources), bool)
-    if batch.table and len(found):
-        found[-1] = any(
-            kind != "text" and label_key(cells[-1]) in _TOTALS and cells.count(cells[-1]) == 1
-            for cells, kind in zip(batch.table.columns, batch.table.layout.kinds, strict=True)
-        )
-    return found
 
 
 def _number_labels(batch: Batch, any_label: str | None) -> tuple[tuple[str, ...], Array]:

@@ -144,23 +144,15 @@ def test_a_table_comes_back_with_columns_added():
     assert "different columns" in done.err
 
 
-def test_no_cell_runs_as_a_formula(textbook):
-    cells = [
-        "=1+1",
-        "+cmd",
-        "-2+3",
-        "@SUM(A1)",
-        "\t=1",
-        "-5",
-        "+3.5e-2",
-        "-1,5",
-        "a=b",
-        'say "hi"\r\nnow',
-    ]
+def test_no_cell_runs_as_a_formula_and_the_others_stay(textbook):
+    guarded = ["=1+1", "@SUM(A1)", "\t=1", "-2+3+cmd|' /C calc'!A0", '+1+HYPERLINK ("x")']
+    guarded += ["+'[b.xls]s'!A1", "-1+\nlog10(2)"]
+    kept = ["-5", "-12.50 EUR", "+1-555-0100", "+1 (555) 0100", "@bob", "@bob thanks!", "- item"]
+    cells = [*guarded, *kept, "a=b(c)", 'say "hi"\r\nnow']
     with open("a.csv", "w", newline="") as file:
         csv.writer(file).writerows([["=note", "text"], *([cell, "free"] for cell in cells)])
     found = [row[0] for row in rows_of(run("classify", "a.csv", "--format", "csv").out)]
-    assert found == ["'=note", *("'" + cell for cell in cells[:5]), *cells[5:]]
+    assert found == ["'=note", *("'" + cell for cell in guarded), *cells[len(guarded) :]]
 
 
 LABELS = ["null", "version", "[red]", "a=b", "my label", "=cmd", "e\x1b[2J\tx"]

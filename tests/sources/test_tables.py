@@ -177,7 +177,7 @@ def test_a_pipe_is_known_for_a_table_by_its_header_but_prose_is_not():
         ("label,text\na,hi\nb,ho\nb,oh, dear\n", (), "a.csv:4: 3 cells under a header of 2"),
         ('label,text\na,hi\nb,"never closed\nb,ho\n', (), "a.csv:3: a quote"),
         ('text,label\n"a"b,x\nc,d\ne,f\n', (), "a.csv:2: a quote"),
-        ("label,text,Text\na,hi,ho\n", (), "two columns are named 'text'"),
+        ("label,text,Label\na,hi,b\n", ("--label-column", "label"), "two columns are named"),
         ("label\tn\na\t1,234\nb\t2,500\n", (), "decimal mark or a thousands separator"),
         ("label,text\n", (), "a table with rows"),
         ("label,text\na,hi there\nb,ho there\n", ("--variant", "gaussian"), "no column suits"),

@@ -1,9 +1,11 @@
+import os
 from collections import Counter
 from functools import partial
 from itertools import islice
 from typing import Unpack
 
 import click
+from click.core import ParameterSource
 
 from nbcli.cli import options, summaries
 from nbcli.cli.console import emit, plural
@@ -22,6 +24,15 @@ _ANSWER_IS_NO = 3
 @options.texts
 @options.min_confidence(0.0)
 @click.option("--is", "wanted", metavar="LABEL", help="Exit 3 unless the one document is LABEL.")
+@click.option("--top", type=click.IntRange(1), metavar="K", help="Show only the K best classes.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="FILE",
+    help="Write CSV to FILE, in a table's own delimiter and encoding.",
+)
+@click.option("--fill", is_flag=True, help="With -o: put the verdict in each blank label cell.")
 @options.reporting()
 @options.reading
 @options.common
@@ -32,6 +43,9 @@ def command(
     quiet: bool,
     min_confidence: float,
     wanted: str | None,
+    top: int | None,
+    output: str | None,
+    fill: bool,
     form: str,
     no_header: bool,
     **reading: Unpack[Options],
@@ -42,16 +56,28 @@ def command(
     Examples:
       nbcli classify mail.txt
       nbcli classify -t "free money now"
-      nbcli classify new_tickets.csv --format csv > labelled.csv
+      nbcli classify new_tickets.csv --top 3 -o labelled.csv
       tail -f chat.log | nbcli classify --read-as lines --format label
     """
     named = options.or_stdin(sources, texts)
+    context = click.get_current_context()
+    if output and context.get_parameter_source("form") == ParameterSource.DEFAULT:
+        form = "csv"
+    if fill and not (output and form == "csv"):
+        raise OptionError("--fill writes a table as CSV; add -o FILE, and drop any --format")
+    saved = None
+    if output and output != "-":
+        from nbcli.cli.output.saved_verdicts import SavedVerdicts
+
+        saved = context.with_resource(SavedVerdicts(output, form, named, path))
+    write = saved.write if saved else emit
     model = load_for_scoring(path)
     if wanted is not None:
         _require_label(model, wanted)
     reporter = reading["listener"] = Reporter(quiet, named, answers=True)
-    click.get_current_context().with_resource(reporter)
-    style = Style(form, alone=len(named) + len(texts) == 1)
+    context.with_resource(reporter)
+    alone = len(named) + len(texts) == 1 and not any(map(os.path.isdir, named))
+    style = Style(form, alone, top, saved is not None, fill)
     work = partial(render, model, min_confidence, style)
     results = Input(reading, named, texts).map(work, model.settings, model.batch_documents)
     batches = (printed for printed in results if printed.tally)
@@ -69,14 +95,19 @@ def command(
                 "these sources have different columns, so they cannot share one CSV; "
                 "classify them one by one, or use --format tsv"
             )
-        emit(printed.body if first or no_header else printed.columns + printed.body)
+        write(printed.body if first or no_header else printed.columns + printed.body)
         first = first or printed
         tally += printed.tally
+        layout = printed.layout
+    if saved and first and not reporter.failed:
+        saved.keep(layout)
+    elif saved:
+        reporter.note(f"{output} was not written")
     if first and tally.total() == 1 and first.doubt:
         reporter.note(f"unsure: {first.doubt}")
     elif not tally and not reporter.failed:
         reporter.note("no documents found")
-    elif form == "table" and tally.total() > 1:
+    elif (form == "table" or saved) and tally.total() > 1:
         reporter.note(
             f"{plural(tally.total(), 'document')}: {summaries.by_label(dict(tally.most_common()))}"
         )

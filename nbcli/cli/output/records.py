@@ -11,7 +11,8 @@ from nbcli.cli.console import all_printable, printable
 SEPARATORS = {"tsv": "\t", "csv": ","}
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_NUMBER = r"[-+]?(?:[$€£] ?)?(?:[\d.,' \xa0]*(?:[eE][-+]?\d+)?|inf)(?: ?[%$€£])?|--"
+# A formula proper, or a sign and then a function, a command or another file's cell.
+_COULD_RUN = r"(?s)\s*+(?:=|[-+@].*?(?:[^\W\d][\d.]*+\s*+\(|\||['\]][!#]|\.[a-z]{3,4}!))"
 
 
 def lines(texts: Sequence[str]) -> bytes:
@@ -23,22 +24,26 @@ def cells(texts: Sequence[str], form: str) -> Sequence[str]:
     return csv_cells(all_printable(texts)) if form == "csv" else all_printable(texts)
 
 
-def csv_cells(texts: Sequence[str]) -> Sequence[str]:
-    """A column as RFC 4180 has it, where no spreadsheet will run a cell as a formula.
+def csv_cells(texts: Sequence[str], separator: str = ",") -> Sequence[str]:
+    """A column as RFC 4180 has it, where no cell can make a spreadsheet run anything.
 
     Most columns need no change, which a search of the whole column shows far sooner than
     the csv module could write it.
     """
+    texts = list(texts)
     whole = "\0".join(["", *texts])
-    if any(start in whole and f"\0{start}" in whole for start in _FORMULA_STARTS):
-        is_number = re.compile(_NUMBER).fullmatch
+    if any(mark in whole for mark in "=(|!#"):
+        could_run = re.compile(_COULD_RUN).match
         texts = [
-            f"'{text}" if text.startswith(_FORMULA_STARTS) and not is_number(text) else text
+            f"'{text}" if text.startswith(_FORMULA_STARTS) and could_run(text) else text
             for text in texts
         ]
-    if _needs_quotes(whole):
+    if any(mark in whole for mark in (separator, '"', "\n", "\r")):
         texts = [
-            '"' + text.replace('"', '""') + '"' if _needs_quotes(text) else text for text in texts
+            '"' + text.replace('"', '""') + '"'
+            if separator in text or '"' in text or "\n" in text or "\r" in text
+            else text
+            for text in texts
         ]
     return texts
 
@@ -90,7 +95,3 @@ def _flattened(data: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
             yield from _flattened(value, (*keys, str(key)))
     else:
         yield ":".join(keys), data
-
-
-def _needs_quotes(text: str) -> bool:
-    return "," in text or '"' in text or "\n" in text or "\r" in text

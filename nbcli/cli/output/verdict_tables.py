@@ -1,5 +1,7 @@
 """`classify` on a terminal."""
 
+from collections.abc import Sequence
+
 import click
 import numpy as np
 from rich.cells import cell_len, set_cell_size
@@ -9,11 +11,14 @@ from nbcli.cli.console import all_printable
 from nbcli.cli.output import drawing
 from nbcli.model.prediction import Prediction, Verdicts
 from nbcli.settings import UNSURE
+from nbcli.sources.chunks import Batch
 
 _WIDEST_LABEL = 28
 _BAR = 8
 _NUMBERS = 20  # a log score and a posterior
 _LEAST_SOURCE = 20
+_LEAST_TEXT = 36  # with its place
+_LINE, _PLACE = 5, 16  # a line's number, or that with its file
 
 
 def draw_one(verdict: Prediction) -> bytes:
@@ -34,9 +39,9 @@ def draw_one(verdict: Prediction) -> bytes:
     )
 
 
-def draw_many(verdicts: Verdicts) -> tuple[bytes, bytes]:
+def draw_many(verdicts: Verdicts, top: int | None, alone: bool) -> tuple[bytes, bytes]:
     """The header and the rows. Widths are fixed, so that rows can be printed as they come."""
-    screen = drawing.console()
+    screen, batch = drawing.console(), verdicts.batch
     coloured = screen.is_terminal and not screen.no_color and not screen.is_dumb_terminal
     labels = [*verdicts.classes, UNSURE]
     names = all_printable(labels)
@@ -45,26 +50,54 @@ def draw_many(verdicts: Verdicts) -> tuple[bytes, bytes]:
     tint = [
         click.style("{}", fg=drawing.colour(label)).format if coloured else str for label in labels
     ]
-    room = screen.width - width - _BAR - _LEAST_SOURCE - 2
-    if len(verdicts.classes) * _NUMBERS <= max(room, 2 * _NUMBERS):
+    # Lines and rows give up scores, and then the bar, for their text.
+    room = screen.width - width - _BAR - (_LEAST_TEXT if batch.file else _LEAST_SOURCE) - 2
+    bar = _BAR if room >= _NUMBERS or not batch.file else 0
+    fitting = room if batch.file else max(room, 2 * _NUMBERS)
+    if not verdicts.classes or (not top and len(verdicts.classes) * _NUMBERS <= fitting):
         header, scores = _every_class(verdicts)
     else:
-        header, scores = _leaders(verdicts, names, room >= 2 * _NUMBERS + width)
-    shares = np.nan_to_num(verdicts.confidence).tolist()
-    left = max(room + _LEAST_SOURCE - cell_len(header) - 1, _LEAST_SOURCE)
-    sources = [
-        source if len(source) <= left else "…" + source[1 - left :]
-        for source in all_printable(verdicts.batch.sources)
-    ]
-    rows = [
-        f"{tint[choice](f'{names[choice]} {drawing.bar(share, _BAR):{_BAR}}')}{numbers}  {source}\n"
-        for choice, share, numbers, source in zip(
-            verdicts.choices.tolist(), shares, scores, sources, strict=True
-        )
-    ]
-    header = f"{'label':{width}} {'':{_BAR}}{header}  source"
-    header = click.style(header, dim=True) if coloured else header
+        header, scores = _leaders(verdicts, names, not top and room >= 2 * _NUMBERS + width)
+
+    def lead(choice: int, share: float) -> str:
+        return tint[choice](f"{names[choice]} {drawing.bar(share, bar):{bar}}")
+
+    header = f"{'label':{width}} {'':{bar}}{header}  "
+    left = max(screen.width - cell_len(header), _LEAST_SOURCE)
+    title, tails = (
+        _texts(batch, left, alone) if batch.file else ("source", _ends(batch.sources, left))
+    )
+    leads = map(lead, verdicts.choices.tolist(), np.nan_to_num(verdicts.confidence).tolist())
+    rows = [f"{a}{b}  {c}".rstrip() + "\n" for a, b, c in zip(leads, scores, tails, strict=True)]
+    for row, classes in enumerate(verdicts.ranked(top).tolist() if top else ()):
+        for one in classes[1:] if verdicts.choices[row] in classes else classes:
+            log, share = verdicts.log_scores[row, one], verdicts.posteriors[row, one]
+            rows[row] += f"{lead(one, np.nan_to_num(share))}{_numbers(log, share)}\n"
+    header = click.style(header + title, dim=True) if coloured else header + title
     return f"{header}\n".encode(), "".join(rows).encode()
+
+
+def _ends(sources: Sequence[str], width: int) -> list[str]:
+    return [
+        source if cell_len(source) <= width else _fitted(source[::-1], width)[::-1]
+        for source in all_printable(sources)
+    ]
+
+
+def _texts(batch: Batch, width: int, alone: bool) -> tuple[str, list[str]]:
+    """Where each line or row is, and how it starts."""
+    if alone:
+        title, places = f"{'line':>{_LINE}}", [one.rpartition(":")[2] for one in batch.sources]
+        places = [place.rjust(_LINE) for place in places]
+    else:
+        title = f"{'source':{_PLACE}}"
+        places = [set_cell_size(place, _PLACE) for place in _ends(batch.sources, _PLACE)]
+    starts = [
+        batch.table.excerpt(row) if batch.table else " ".join(batch.texts[row][: 4 * width].split())
+        for row in range(len(places))
+    ]
+    pairs = zip(places, all_printable(starts), strict=True)
+    return f"{title}  text", [_fitted(f"{place}  {start}", width) for place, start in pairs]
 
 
 def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
@@ -77,7 +110,7 @@ def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
 
 def _leaders(verdicts: Verdicts, names: list[str], with_next: bool) -> tuple[str, list[str]]:
     """The best class's numbers and, if there is room, the next one's."""
-    order = (-verdicts.log_scores).argsort(axis=1, kind="stable")[:, :2]
+    order = verdicts.ranked(2)
     logs, shares = (
         np.take_along_axis(own, order, 1).T.tolist()
         for own in (verdicts.log_scores, verdicts.posteriors)

@@ -2,23 +2,31 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from nbcli.arrays import Array
 from nbcli.cli.console import all_printable
 from nbcli.cli.output import records
-from nbcli.model.prediction import Verdicts, judge
+from nbcli.errors import SourceError
+from nbcli.model.prediction import Prediction, Verdicts, judge
 from nbcli.model.trained import Model
 from nbcli.settings import UNSURE
-from nbcli.sources.chunks import Batch
+from nbcli.sources.chunks import Batch, Layout, Skip
+from nbcli.sources.tables.own_columns import VERDICT, apart
+
+if TYPE_CHECKING:
+    from nbcli.sources.tables.table import Table
 
 
 class Style(NamedTuple):
     form: str
     alone: bool  # only one source was named
+    top: int | None = None  # so many classes are shown, in place of all
+    saved: bool = False  # a table is written to a file, in its own dialect
+    fill: bool = False
 
 
 class Printed(NamedTuple):
@@ -26,6 +34,7 @@ class Printed(NamedTuple):
     body: bytes
     tally: Counter[str]
     doubt: str | None = None  # why the first document is unsure
+    layout: Layout | None = None  # of the table that the rows came from
 
 
 def render(model: Model, min_confidence: float, style: Style, batch: Batch) -> Printed:
@@ -34,67 +43,109 @@ def render(model: Model, min_confidence: float, style: Style, batch: Batch) -> P
     verdicts = judge(model, batch, min_confidence)
     columns = b""
     if style.form == "label":
-        body = records.lines(_labels(verdicts, "tsv"))
+        body = records.lines(_picked([*verdicts.classes, UNSURE], verdicts.choices))
     elif style.form == "json":
         verdicts.batch = batch._replace(sources=records.valid_unicode(batch.sources))
-        body = records.json_lines([prediction._asdict() for prediction in verdicts])
+        body = records.json_lines([_best(one, style.top)._asdict() for one in verdicts])
     elif style.form != "table":
-        columns, body = _delimited(verdicts, style.form)
+        columns, body = _delimited(verdicts, style)
     else:
         from nbcli.cli.output.verdict_tables import draw_many, draw_one
 
         if style.alone and list(batch.filed) == [False]:
-            body = draw_one(next(iter(verdicts)))
+            body = draw_one(_best(next(iter(verdicts)), style.top))
         else:
-            columns, body = draw_many(verdicts)
+            columns, body = draw_many(verdicts, style.top, style.alone)
     counts = zip([*model.labels, UNSURE], np.bincount(verdicts.choices).tolist(), strict=False)
-    return Printed(columns, body, +Counter(dict(counts)), verdicts.doubt(0))
+    layout = batch.table.layout if batch.table else None
+    return Printed(columns, body, +Counter(dict(counts)), verdicts.doubt(0), layout)
 
 
-def _labels(verdicts: Verdicts, form: str) -> list[str]:
-    names = np.array(records.cells([*verdicts.classes, UNSURE], form), object)
-    labels: list[str] = names[verdicts.choices].tolist()
-    return labels
-
-
-def _delimited(verdicts: Verdicts, form: str) -> tuple[bytes, bytes]:
-    batch, separator = verdicts.batch, records.SEPARATORS[form]
-    names = ["label", "confidence", "source"]
-    names += [
-        f"{kind}:{label}" for label in verdicts.classes for kind in ("log_score", "posterior")
-    ]
-    numbers = np.stack([verdicts.log_scores, verdicts.posteriors], axis=2).reshape(
-        len(batch.sources), -1
+def _best(verdict: Prediction, top: int | None) -> Prediction:
+    if top is None:
+        return verdict
+    labels = sorted(verdict.log_scores, key=verdict.log_scores.__getitem__, reverse=True)[:top]
+    return verdict._replace(
+        log_scores={label: verdict.log_scores[label] for label in labels},
+        posteriors={label: verdict.posteriors[label] for label in labels},
     )
-    columns: list[Sequence[str]] = [
-        _labels(verdicts, form),
-        _decimals(verdicts.confidence[:, None], separator),
-        records.cells(batch.sources, form),
-        *([_decimals(numbers, separator)] if verdicts.classes else []),
-    ]
-    if form == "csv" and batch.table:
-        own = batch.table.columns
-        if os.isatty(1):
-            own = list(map(all_printable, own))
-        columns = [*map(records.csv_cells, own), *columns]
-        names = [*batch.table.layout.header, *_apart(names, batch.table.layout.header)]
+
+
+def _picked(names: Sequence[str], choices: Array) -> list[str]:
+    picked: list[str] = np.array(names, object)[choices].tolist()
+    return picked
+
+
+def _delimited(verdicts: Verdicts, style: Style) -> tuple[bytes, bytes]:
+    batch, separator, newline, mark = verdicts.batch, records.SEPARATORS[style.form], "\n", "."
+    table = batch.table if style.form == "csv" else None
+    if style.fill and not (table and table.label_column):
+        reason = "it has no column of labels for --fill; add one, or name it with --label-column"
+        raise SourceError(batch.file or batch.sources[0], reason)
+    if table and style.saved and (own := table.layout.delimiter) and own in ",;\t|":
+        separator, newline = own, table.layout.newline
+        mark = "," if table.layout.decimal == "," and separator != "," else "."
+
+    def cells(texts: Sequence[str]) -> Sequence[str]:
+        texts = all_printable(texts)
+        return records.csv_cells(texts, separator) if style.form == "csv" else texts
+
+    def decimals(numbers: Array) -> list[str]:
+        return _decimals(numbers, separator, mark)
+
+    labels = cells([*verdicts.classes, UNSURE])
+    names, scores = _scores(verdicts, labels, style.top, decimals)
+    names = list(all_printable([*VERDICT, *names]))
+    columns = [_picked(labels, verdicts.choices), decimals(verdicts.confidence[:, None])]
+    columns += [list(cells(batch.sources)), *scores]
+    if table:
+        header, theirs = _their_columns(verdicts, table, style)
+        names = [*header, *apart(names, header)]
+        columns[:0] = [list(records.csv_cells(own, separator)) for own in theirs]
+    names = list(records.csv_cells(names, separator) if table and style.saved else cells(names))
     rows = map(separator.join, zip(*columns, strict=True))
-    return records.row(names, form), "\n".join([*rows, ""]).encode()
+    return (separator.join(names) + newline).encode(), newline.join([*rows, ""]).encode()
 
 
-def _decimals(numbers: Array, separator: str) -> list[str]:
+def _scores(
+    verdicts: Verdicts,
+    labels: Sequence[str],
+    top: int | None,
+    decimals: Callable[[Array], list[str]],
+) -> tuple[list[str], list[list[str]]]:
+    """The names and cells of every class's scores, or of the `top` labels and posteriors."""
+    if top is None:
+        names = [f"{kind}:{one}" for one in verdicts.classes for kind in ("log_score", "posterior")]
+        both = np.stack([verdicts.log_scores, verdicts.posteriors], axis=2)
+        return names, [decimals(both.reshape(len(both), -1))] if names else []
+    names, columns = [], []
+    for rank, classes in enumerate(verdicts.ranked(top).T, 1):
+        posteriors = np.take_along_axis(verdicts.posteriors, classes[:, None], 1)
+        names += [f"label_{rank}", f"posterior_{rank}"]
+        columns += [_picked(labels, classes), decimals(posteriors)]
+    return names, columns
+
+
+def _their_columns(
+    verdicts: Verdicts, table: "Table", style: Style
+) -> tuple[list[str], list[Sequence[str]]]:
+    """A table's own. In a saved one, our columns of an earlier run make way for the new."""
+    width, columns = len(table.layout.header), list(table.columns)
+    for name in table.names[width : width + 1]:
+        reason = f"keys that the first objects lack, such as {name!r}, get no column"
+        verdicts.batch.skipped.append(Skip(table.source, reason, "note"))
+    if style.fill and (label := table.layout.label) is not None:
+        found = _picked([*verdicts.classes, ""], verdicts.choices)
+        pairs = zip(columns[label], found, strict=True)
+        columns[label] = [cell if cell.strip() else verdict or cell for cell, verdict in pairs]
+    if not style.saved and os.isatty(1):
+        columns = list(map(all_printable, columns))
+    kept = [i for i in range(width) if not (style.saved and table.kinds[i] == "output")]
+    return [table.header[i] for i in kept], [columns[i] for i in kept]
+
+
+def _decimals(numbers: Array, separator: str, mark: str) -> list[str]:
     """Each row of numbers as text. Where there is no posterior, the cell is empty."""
     line = separator.join(["%.6f"] * numbers.shape[1]) + "\n"
     text = line * len(numbers) % tuple(numbers.ravel().tolist())
-    return text.replace("nan", "").split("\n")[:-1]
-
-
-def _apart(ours: list[str], theirs: Sequence[str]) -> list[str]:
-    """Our column names, each prefixed for as long as the input has one like it."""
-    taken = {name.strip().casefold() for name in theirs}
-    names = []
-    for name in ours:
-        while name.casefold() in taken:
-            name = f"nbcli_{name}"
-        names.append(name)
-    return names
+    return text.replace("nan", "").replace(".", mark).split("\n")[:-1]

@@ -2,18 +2,21 @@
 
 import math
 from collections import Counter
+from collections.abc import Set
 
 from nbcli.errors import InputError
 from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.chunks import Layout
+from nbcli.sources.reading import Reading
 from nbcli.sources.tables.kinds import TEXT_NAMES
 from nbcli.sources.tables.numbers import parse_numbers
-from nbcli.sources.tables.rows import split_rows
+from nbcli.sources.tables.rows import FENCE, split_rows
+
+ROWS_JUDGED = 1000
 
 _DIALECT_BYTES = 1 << 16
 _NO_DELIMITER = "\x1f"
 _SENTENCE_WORDS = 6
-_ROWS_JUDGED = 1000
 _MOST_TITLE_ROWS = 30
 
 
@@ -32,32 +35,47 @@ def find_dialect(sample: str, form: str, wanted: set[str]) -> Layout:
     return best._replace(quoted=best.delimiter != "\t" or _uses_quotes(sample, best))
 
 
-def find_header(sample: str, layout: Layout, wanted: set[str]) -> tuple[tuple[str, ...], int]:
-    """The column names, and how many lines end with them. Unnamed columns are numbered."""
-    rows, lines, _ = split_rows(sample, 1, layout)
-    rows = rows[:_ROWS_JUDGED]
-    ends = [line + "".join(row).count("\n") for row, line in zip(rows, lines, strict=False)]
+def find_header(rows: list[list[str]], wanted: set[str]) -> tuple[tuple[str, ...], int]:
+    """The column names, and how many rows end with them. Unnamed columns are numbered."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if rows and "".join(rows[0]).startswith(FENCE):
+        filled[0] = 0
     if not any(filled):
-        return (), 0
+        raise InputError("no table found; it needs a header")
     known = LABEL_NAMES | TEXT_NAMES | wanted
     if _has_row_names(rows, known):
-        return ("", *rows[0]), ends[0]
+        return ("", *rows[0]), 1
     usual = max(Counter(filter(None, filled)).items(), key=lambda item: item[::-1])[0]
-    for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        names = {column_key(cell) for cell in row if not cell.strip().isdigit()}
-        if names & known and len(row) >= usual and not _is_data(row, rows[number + 1 :]):
-            return tuple(row), ends[number]
     # A title fills a cell or two, so the first row that is mostly full starts the table.
     first = next(n for n, row in enumerate(rows) if filled[n] > usual / 2 and len(row) >= usual)
+    for number, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        keys = [column_key(cell) for cell in row if cell.strip()]
+        names = {key for key in keys if key in known and not key.isdigit()}
+        # Full rows above it may be the table's own, so they are not passed over lightly.
+        is_plain = number <= first or len(names) > 1 or not filled[number - 1]
+        is_plain |= max(filled[:number], default=0) < usual
+        if (
+            names
+            and is_plain
+            and len(row) >= usual
+            and not _is_data(row, rows[number + 1 :], names)
+        ):
+            return tuple(row), number + 1
     if _is_data(rows[first], rows[first + 1 :]) or _has_a_sentence(rows[first], rows[first + 1 :]):
-        return tuple(str(n + 1) for n in range(len(rows[first]))), lines[first] - 1
+        return tuple(str(n + 1) for n in range(len(rows[first]))), first
     if len(rows[first]) == 1:
         raise InputError(
             f"cannot tell whether its first row, {rows[first][0][:40]!r}, is a header; "
             "if so name it with --text-column, and if not use --read-as lines"
         )
-    return tuple(rows[first]), ends[first]
+    return tuple(rows[first]), first + 1
+
+
+def names_wanted(reading: Reading) -> set[str]:
+    """The keys of the columns that the user or the model names."""
+    names = [*reading.columns, *reading.text_columns, *reading.column_kinds, reading.label_column]
+    names.append(reading.settings.label_column if reading.settings else None)
+    return {column_key(name) for name in names if name}
 
 
 def _has_row_names(rows: list[list[str]], known: set[str]) -> bool:
@@ -97,19 +115,21 @@ def _uses_quotes(sample: str, layout: Layout) -> bool:
     return len(set(tabs)) > 1 or len(tabs) == sum(map(any, rows))
 
 
-def _is_data(row: list[str], below: list[list[str]]) -> bool:
-    """A header's cells do not come again in their columns, and are not measurements."""
+def _is_data(row: list[str], below: list[list[str]], names: Set[str] = frozenset()) -> bool:
+    """A header's cells do not come again in their columns, and are not measurements.
+
+    Those that are known `names` may come again, and beside them so may another, once.
+    """
     if row[:-1] == [str(n) for n in range(len(row) - 1)] and (
         len(row) > 3 or row[-1] == str(len(row) - 1)
     ):
         return False  # as pandas numbers its columns
     others = [other for other in below if other != row and len(other) == len(row)]
-    if any(
-        cell.strip() and other[index] == cell for other in others for index, cell in enumerate(row)
-    ):
+    unknown = [i for i, cell in enumerate(row) if cell.strip() and column_key(cell) not in names]
+    if any(sum(other[i] == row[i] for other in others) > bool(names) for i in unknown):
         return True
     numbers = parse_numbers(row, ".")
-    return bool(not math.isnan(numbers[0]) and (numbers % 1 > 0).any())
+    return bool((len(names) == 1 or not math.isnan(numbers[0])) and (numbers % 1 > 0).any())
 
 
 def _has_a_sentence(row: list[str], below: list[list[str]]) -> bool:

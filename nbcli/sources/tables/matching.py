@@ -1,85 +1,111 @@
 """A batch's documents as the texts or the typed columns that a model reads."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from nbcli.arrays import where
 from nbcli.errors import SourceError
-from nbcli.settings import Column, Settings
+from nbcli.settings import Column, Settings, column_key
 from nbcli.sources.chunks import Batch, Cells, Skip
+from nbcli.sources.tables.grids import Numbers
 from nbcli.sources.tables.kinds import find_column, listed
-from nbcli.sources.tables.numbers import is_missing, parse_numbers
+from nbcli.sources.tables.numbers import ambiguous_cell, is_missing
 from nbcli.sources.tables.table import Table
+from nbcli.sources.tables.units import SIGNS
 
 
 def matched(batch: Batch, settings: Settings) -> Batch:
-    if batch.table is None:
+    if (table := batch.table) is None:
         return batch._replace(columns={_text_column(batch, settings): Cells(batch.texts)})
-    if not settings.by_column:
-        return batch._replace(texts=_row_texts(batch, batch.table, settings))
-    columns = {column.name: _cells(batch, batch.table, column) for column in settings.columns}
-    return batch._replace(columns=columns)
+    places = {column: find_column(table.header, column.name) for column in settings.columns}
+    found = {column: index for column, index in places.items() if index is not None}
+    if len(found) < len(places) and (found or settings.by_column):
+        _allow_lack(batch, table, settings, [c.name for c in places if c not in found])
+    if settings.by_column:
+        columns = {c.name: _cells(batch, table, c, index) for c, index in found.items()}
+        return batch._replace(columns=columns)
+    texts = [table.columns[i] for i in found.values() or _stand_ins(batch, table, settings)]
+    if len(texts) == 1:
+        return batch._replace(texts=list(texts[0]))
+    joined = list(map("\n".join, zip(*texts, strict=True)))
+    return batch._replace(texts=joined or [""] * len(table.lines))
 
 
 def _text_column(batch: Batch, settings: Settings) -> str:
-    """A plain text stands for a row that has nothing but its last text column."""
-    if texts := [column.name for column in settings.columns if column.kind == "text"]:
-        return texts[-1]
+    """A plain text stands for a row with nothing but its last text column, or its only category."""
+    texts = [column.name for column in settings.columns if column.kind == "text"]
+    categories = [column.name for column in settings.columns if column.kind == "category"]
+    if texts or len(categories) == 1:
+        return (texts or categories)[-1]
     names = ", ".join(column.name for column in settings.columns)
     reason = f"this model reads tables with the columns {names}; give a CSV file"
     raise SourceError(batch.sources[0], reason)
 
 
-def _row_texts(batch: Batch, table: Table, settings: Settings) -> Sequence[str]:
-    """Each row's text, for a model that takes a document as one text."""
-    header = table.layout.header
-    found = [find_column(header, column.name) for column in settings.columns]
-    indices = [index for index in found if index is not None]
-    if not indices or len(indices) < len(found):
-        indices = _text_columns(table, len(found))
-        if found and "ignored" not in table.layout.kinds:
-            theirs, ours = header[indices[0]].strip(), settings.columns[0].name
-            reason = f"it has no column {ours!r}, so {theirs!r} is read as the text"
-            batch.skipped.append(Skip(table.source, reason, "note"))
-    if len(indices) == 1:
-        return table.columns[indices[0]]
-    return list(map("\n".join, zip(*[table.columns[index] for index in indices], strict=True)))
+def _strangers(table: Table, settings: Settings) -> list[int]:
+    """The columns that the model has never met."""
+    met = {"", *map(column_key, [*settings.unused_columns, *(c.name for c in settings.columns)])}
+    return [
+        index
+        for index, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True))
+        if kind not in ("label", "ignored", "output") and column_key(name) not in met
+    ]
 
 
-def _cells(batch: Batch, table: Table, column: Column) -> Cells:
-    layout, index = table.layout, _index(table, column)
-    cells = table.columns[index]
-    if column.kind != "number":
-        return Cells(cells)
-    numbers = parse_numbers(cells, layout.decimal, layout.units[index])
-    unread = [row for row in where(np.isnan(numbers)).tolist() if not is_missing(cells[row])]
-    if not unread:
-        return Cells(numbers)
-    reason = f"left out a cell of {column.name} that is not a number"
-    batch.skipped.append(Skip(batch.sources[unread[0]], reason, "note", len(unread)))
-    return Cells(numbers, np.isin(np.arange(len(numbers)), unread))
-
-
-def _index(table: Table, column: Column) -> int:
-    if (index := find_column(table.layout.header, column.name)) is None:
+def _allow_lack(batch: Batch, table: Table, settings: Settings, lacking: list[str]) -> None:
+    """A column that a table lacks is no evidence, unless it seems to be there by another name."""
+    if strangers := [table.names[index] for index in _strangers(table, settings)]:
         raise SourceError(
             table.source,
-            f"the model needs a column {column.name!r}, and the columns are "
-            f"{listed(table.layout.header)}; rename or add one (its cells may be empty)",
+            f"the model needs a column {lacking[0]!r}, and does not know {listed(strangers)}; "
+            "rename the column, or go without it by naming the new ones with --ignore-column",
         )
-    return index
+    if table.header and len(lacking) == len(settings.columns):
+        reason = f"it has none of the model's columns, {listed(lacking)}; add them"
+        raise SourceError(table.source, reason)
+    _note_once(batch, table, f"it has no column {listed(lacking)}, so the others decide")
 
 
-def _text_columns(table: Table, expected: int) -> list[int]:
-    kinds = table.layout.kinds
-    texts = [i for i, kind in enumerate(kinds) if kind == "text"]
-    texts = texts or [i for i, kind in enumerate(kinds) if kind == "category"]
-    chosen = "ignored" in kinds
-    if texts and (chosen or len(texts) == 1 or (not expected and "text" in kinds)):
-        return texts
-    raise SourceError(
-        table.source,
-        "cannot tell which column holds the text; "
-        f"name one with --text-column: {listed(table.layout.header)}",
-    )
+def _stand_ins(batch: Batch, table: Table, settings: Settings) -> list[int]:
+    """The text of a table that has no column of the model's."""
+    chosen, new = "ignored" in table.kinds, _strangers(table, settings)
+    texts = table.of_kind("text") or table.of_kind("category")
+    texts = texts if chosen else [index for index in texts if index in new]
+    takes_all = chosen or (not settings.columns and "text" in table.kinds)
+    if table.header and not (len(texts) == 1 or (texts and takes_all)):
+        reason = "cannot tell which column holds the text; name one with --text-column"
+        raise SourceError(table.source, f"{reason}: {listed(table.header)}")
+    if texts and settings.columns and not chosen:
+        theirs, ours = table.names[texts[0]], settings.columns[0].name
+        _note_once(batch, table, f"it has no column {ours!r}, so {theirs!r} is read as the text")
+    return texts
+
+
+def _cells(batch: Batch, table: Table, column: Column, index: int) -> Cells:
+    cells, unknown = table.columns[index], table.absent.get(index)
+    if column.kind in ("category", "text"):
+        return Cells(list(cells) if isinstance(cells, Numbers) else cells, unknown)
+    layout, unit = table.layout, column.unit or table.units[index]
+    if not layout.decimal and (cell := ambiguous_cell(cells, layout.delimiter)):
+        raise SourceError(
+            table.source,
+            f"{cell!r} in {column.name} may have a decimal mark or a thousands separator; "
+            "save the numbers with a decimal point and no separator",
+        )
+    if unit != column.unit and unit not in SIGNS and column.decimal:
+        reason = f"{column.name} is in {unit}, which is taken for the unit that the model learned"
+        _note_once(batch, table, reason)
+    numbers = table.numbers(index, unit)
+    if column.kind == "count":
+        numbers = np.where(numbers >= 0, numbers, np.nan)
+    if unread := [row for row in where(np.isnan(numbers)).tolist() if not is_missing(cells[row])]:
+        what = f"{column.kind} in {unit}" if unit else column.kind
+        reason = f"left out a cell of {column.name} that is not a {what}"
+        batch.skipped.append(Skip(batch.sources[unread[0]], reason, "note", len(unread)))
+        unknown = np.zeros(len(numbers), bool) if unknown is None else unknown.copy()
+        unknown[unread] = True
+    return Cells(numbers, unknown)
+
+
+def _note_once(batch: Batch, table: Table, reason: str) -> None:
+    if batch.starts_file:
+        batch.skipped.append(Skip(table.source, reason, "note"))

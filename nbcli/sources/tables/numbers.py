@@ -2,104 +2,132 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse, repeat
 
 import numpy as np
 
 from nbcli.arrays import Array
-from nbcli.errors import InputError
+from nbcli.sources.tables import units
+from nbcli.sources.tables.grids import Numbers
 
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})
 LARGEST = 1e150  # its square must still be a float
 
-_LONGEST_NUMBER = 400
-_DECORATION = str.maketrans("−", "-", "$€£¥% '’")
-_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-_WITH_UNIT = re.compile(r"[-+−]?\d[\d.,]* ?([^\d\s.,][^\d\s]{0,9})")
+_AS_NAN = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "nan")
+_PLAIN = str.maketrans("．，", ".,", " \xa0\u2009\u202f'’")
+_QUANTITY = re.compile(
+    r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−])?+ \s?+
+    (?:(?P<currency>[$€£¥₹]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
+    (?P<digits>[.,]?+\d (?:[\d.,．，'’]|\s(?=\d)){0,400}+ (?:[eE][-+]?\d{1,4})?+)
+    (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+ \s*+""",
+    re.VERBOSE,
+)
 _WRITTEN_WITH = {
     mark: re.compile(
-        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
         rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+# Each is searched for in many cells at once, one to a line.
+_AMBIGUOUS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
+_SHOWS_MARK = {
+    mark: re.compile(
+        rf"[{mark}](?:\d\d?|\d{{4,}})(?![\d.,])"  # not three digits after it
+        rf"|(?<![\d.,])(?:0?|\d{{4,}}|\d+[ \xa0\u202f'’]\d{{3}})[{mark}]\d{{3}}"  # no group before
+        rf"|[{group}]\d{{3}}[.,]\d"  # the other one parts groups
     )
     for mark, group in (".,", ",.")
 }
 
 
 def parse_numbers(cells: Sequence[str], decimal: str, unit: str = "") -> Array:
-    """NaN where a cell is missing or not a number."""
-    if unit:
-        cells = [cell.rstrip().removesuffix(unit) for cell in cells]
-    try:
-        numbers = np.fromiter(map(float, _with_points(cells, decimal)), float, len(cells))
-    except ValueError:
-        numbers = np.array([_parse(cell, decimal) for cell in cells], float)
-    numbers[~(np.abs(numbers) <= LARGEST)] = np.nan
-    return numbers
+    """NaN where a cell is missing, is no number, or cannot be converted to `unit`."""
+    if isinstance(cells, Numbers):
+        numbers = cells.values
+    elif (plain := _plain_numbers(cells, decimal, unit)) is not None:
+        numbers = plain
+    else:
+        quantities = filter(None, map(_QUANTITY.fullmatch, set(cells)))
+        known = {found.string: _value(found, decimal, unit) for found in quantities}
+        numbers = np.fromiter(map(known.get, cells, repeat(math.nan)), float, len(cells))
+    return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
 
 
 def unit_of(cells: Sequence[str]) -> str:
-    """What follows the number in nearly all the cells that have anything, such as "kg"."""
-    filled = [cell.strip() for cell in cells if not is_missing(cell)]
-    units = Counter(found[1] for cell in filled if (found := _WITH_UNIT.fullmatch(cell)))
-    return next((unit for unit, count in units.items() if count >= 0.9 * len(filled)), "")
+    """What most of a column's filled cells measure in, such as "kg" or "$"."""
+    if _plain_numbers(cells, ".", "") is not None:
+        return ""
+    written = Counter(filter(None, map(_unit, filter(None, map(_QUANTITY.fullmatch, cells)))))
+    if not written or len(written.keys() & units.SIGNS) > 1:
+        return ""
+    unit = max(sorted(written), key=written.__getitem__)
+    alike = sum(count for other, count in written.items() if units.factor(other, unit))
+    return unit if alike >= (0.5 if units.is_known(unit) else 0.9) * len(cells) else ""
 
 
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
-    """What "1,234" and "1.234" mean in a file, going by its other numbers."""
-    votes = {".": 0, ",": 0}
-    doubtful = None
-    for cell in cells:
-        bare = _bare(cell)
-        if _AMBIGUOUS.fullmatch(bare):
-            doubtful = cell if "," in bare or delimiter == ";" else doubtful
-        elif not bare.isdigit():
-            for mark in votes:
-                votes[mark] += bool(_WRITTEN_WITH[mark].fullmatch(bare))
-    if votes["."] != votes[","]:
-        return max(votes, key=votes.__getitem__)
-    if doubtful is None or delimiter == ",":
+def decimal_mark(cells: Iterable[str], delimiter: str | None, usual: str) -> str:
+    """What "1,234" and "1.234" mean in a file, or "" if nothing tells.
+
+    Its other numbers decide, then the delimiter's convention, then the model's `usual` mark.
+    """
+    text = "\n".join(filterfalse(str.isdigit, cells))
+    if "," not in text and _SHOWS_MARK["."].search(text):
         return "."
-    if delimiter == ";" and "," in doubtful:
+    points, commas = (len(_SHOWS_MARK[mark].findall(text)) for mark in ".,")
+    if points != commas:
+        return "." if points > commas else ","
+    if delimiter == ";" and "," in text:
         return ","
-    raise InputError(
-        f"{doubtful!r} may have a decimal mark or a thousands separator; "
-        "save the numbers with a decimal point and no separator"
-    )
+    if delimiter == "," and "." in text:
+        return "."
+    return usual or ("." if delimiter in (",", None) else "")
 
 
-def _bare(cell: str) -> str:
-    plain = unicodedata.normalize("NFKC", cell) if len(cell) < _LONGEST_NUMBER else "too long"
-    return plain.strip().translate(_DECORATION)
+def ambiguous_cell(cells: Sequence[str], delimiter: str | None) -> str | None:
+    """One that cannot be read without knowing the decimal mark."""
+    found = _AMBIGUOUS.findall("\n".join(cells))
+    return next((cell for cell in found if "," in cell or delimiter == ";"), None)
 
 
-def _with_points(cells: Sequence[str], decimal: str) -> Sequence[str]:
-    if decimal == ".":
-        return cells
-    joined = "\0".join(cells)
-    if "." in joined or joined.count("\0") >= len(cells):
-        raise ValueError("a point may be a thousands separator")
-    return joined.replace(",", ".").split("\0")
-
-
-def _parse(cell: str, decimal: str) -> float:
-    if decimal == "." or "." not in cell:
+def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | None:
+    """Most columns hold nothing that `float` cannot read."""
+    if unit:
+        cells = list(map(str.removesuffix, cells, repeat(unit)))
+    if decimal == ",":
+        joined = "\0".join(cells)
+        if "." in joined:
+            return None
+        cells = joined.replace(",", ".").split("\0")[: len(cells)]
+    for texts in (cells, map(_AS_NAN.get, cells, cells)):
         try:
-            return float(cell if decimal == "." else cell.replace(",", "."))
+            return np.fromiter(map(float, texts), float, len(cells))
         except ValueError:
-            pass
-    bare = _bare(cell)
-    if bare.startswith("(") and bare.endswith(")"):  # an accountant's minus
-        bare = "-" + bare[1:-1]
-    for mark, group in (".,", ",.") if decimal == "." else (",.", ".,"):
-        if _WRITTEN_WITH[mark].fullmatch(bare):
-            try:
-                return float(bare.replace(group, "").replace(mark, "."))
-            except ValueError:
-                break
-    return math.nan
+            continue
+    return None
+
+
+def _unit(found: re.Match[str]) -> str:
+    return found["unit"] or found["currency"] or ""
+
+
+def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
+    digits = found["digits"].translate(_PLAIN)
+    marks = (",.", ".,") if decimal == "," else (".,", ",.")
+    fitting = (pair for pair in marks if _WRITTEN_WITH[pair[0]].fullmatch(digits))
+    signs = "".join(filter(None, found.group("bracket", "sign", "inner", "after", "last")))
+    if not (pair := next(fitting, "")) or signs not in ("", "+", "-", "−", "()"):
+        return math.nan
+    value = float(digits.replace(pair[1], "").replace(pair[0], "."))
+    if signs not in ("", "+"):  # an accountant's minus is brackets, or follows the number
+        value = -value
+    unit = _unit(found)
+    if unit in ("", wanted) or (not wanted and unit in units.SIGNS):
+        return value
+    return float(f"{value * (units.factor(unit, wanted) or math.nan):.12g}")

@@ -1,51 +1,71 @@
-"""CSV, TSV and JSON Lines text as rows of cells."""
+"""CSV and TSV text as rows of cells."""
 
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
 
-import msgspec
+import numpy as np
 
 from nbcli import limits
-from nbcli.sources.chunks import Layout, Skip
+from nbcli.sources.chunks import Layout
 from nbcli.sources.streams import Boundary
+from nbcli.sources.tables.grids import Grid
 
-# The rows that could be read, the line that each starts on, and those that could not.
-Split = tuple[list[list[str]], list[int], list[Skip]]
+Faults = list[tuple[int, str]]  # the line of each row that cannot be read, and why
 
-_OBJECT = msgspec.json.Decoder(dict[str, Any])
+FENCE = "```"  # around a table that was copied from Markdown
 
 
-def read_rows(source: str, text: str, first_line: int, layout: Layout) -> Split:
-    """Rows as wide as the header. Blank rows and repeats of the header are dropped."""
-    if layout.delimiter is None:
-        objects, lines, skipped = read_objects(source, text, first_line)
-        return [[_cell(row.get(name)) for name in layout.header] for row in objects], lines, skipped
+def read_rows(text: str, first_line: int, layout: Layout) -> tuple[Grid, Faults]:
+    """Rows as wide as the header."""
+    if grid := _plain_rows(text, first_line, layout):
+        return without_filler(grid), []
     rows, lines, broken = split_rows(text, first_line, layout)
     reason = 'a quote or line break is out of place; inside a quoted cell write " as ""'
-    skipped = [Skip(f"{source}:{line}", reason, "failed") for line in broken]
-    header, width = list(layout.header), len(layout.header)
-    if (
-        set(map(len, rows)) == {width}
-        and header not in rows
-        and all(map(str.strip, map("".join, rows)))
-    ):
-        return rows, lines, skipped
-    kept, kept_lines = [], []
-    for row, line in zip(rows, lines, strict=True):
-        if "".join(row[width:]).strip():
-            reason = (
-                f"{len(row)} cells under a header of {width}; "
-                f"put quotes around any cell that holds {layout.delimiter!r}"
-            )
-            skipped.append(Skip(f"{source}:{line}", reason, "failed"))
-        elif ("".join(row).strip() or (row == [""] and width == 1)) and row != header:
-            kept.append(row[:width] + [""] * (width - len(row)))
-            kept_lines.append(line)
-    return kept, kept_lines, skipped
+    faults, width = [(line, reason) for line in broken], len(layout.header)
+    if set(map(len, rows)) != {width}:
+        kept = {}
+        for row, line in zip(rows, lines, strict=True):
+            if "".join(row[width:]).strip():
+                advice = f"put quotes around any cell that holds {layout.delimiter!r}"
+                faults.append((line, f"{len(row)} cells under a header of {width}; {advice}"))
+            elif row:
+                kept[line] = row[:width] + [""] * (width - len(row))
+        rows, lines = list(kept.values()), list(kept)
+    columns: list[Sequence[str]] = list(zip(*rows, strict=True)) or [()] * width
+    return without_filler(Grid(layout.header, columns, lines)), faults
+
+
+def without_filler(grid: Grid) -> Grid:
+    """Drops blank rows and repeats of the header. In a lone column either may be a document."""
+    header, blank = [name.strip() for name in grid.header], [""] * len(grid.header)
+    filler = [[FENCE, *blank[1:]], *([header, blank] if len(header) > 1 else [])]
+    starts = {row[0] for row in filler}
+    if starts.isdisjoint(map(str.strip, grid.columns[0])):
+        return grid
+    dropped = [
+        row
+        for row, first in enumerate(grid.columns[0])
+        if first.strip() in starts and [cells[row].strip() for cells in grid.columns] in filler
+    ]
+    return grid.take(np.delete(np.arange(len(grid.lines)), dropped)) if dropped else grid
+
+
+def _plain_rows(text: str, first_line: int, layout: Layout) -> Grid | None:
+    """Full rows without quotes need no parser: they are one list of cells and line ends."""
+    if '"' in text or len(layout.header) < 2 or layout.spaced:
+        return None
+    text = text.replace("\r\n", "\n") if "\r" in text else text
+    between, step, count = layout.delimiter or ",", len(layout.header) + 1, text.count("\n")
+    cells = text.replace("\n", f"{between}\n{between}").split(between)
+    if cells.pop() or "\r" in text or len(cells) != count * step:
+        return None
+    if cells[step - 1 :: step].count("\n") != count:
+        return None
+    columns: list[Sequence[str]] = [cells[index::step] for index in range(step - 1)]
+    return Grid(layout.header, columns, range(first_line, first_line + count))
 
 
 def split_rows(
@@ -75,21 +95,6 @@ def split_rows(
                 line = first_line + reader.line_num
 
 
-def read_objects(
-    source: str, text: str, first_line: int
-) -> tuple[list[dict[str, Any]], list[int], list[Skip]]:
-    objects, lines, skipped = [], [], []
-    for line, written in enumerate(text.split("\n"), first_line):
-        if written.strip():
-            try:
-                objects.append(_OBJECT.decode(written))
-                lines.append(line)
-            except (msgspec.DecodeError, RecursionError) as error:
-                reason = f"not a JSON object ({error}); write one on each line"
-                skipped.append(Skip(f"{source}:{line}", reason, "failed"))
-    return objects, lines, skipped
-
-
 def row_boundary(layout: Layout) -> Boundary | None:
     """A line break inside a quoted cell ends no row, so text may not be cut there."""
     if layout.delimiter is None or not layout.quoted:
@@ -113,12 +118,6 @@ def row_boundary(layout: Layout) -> Boundary | None:
             start = closing.end()
 
     return boundary
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    return "" if value is None else msgspec.json.encode(value).decode()
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from nbcli.errors import InputError
 from nbcli.settings import Column, ColumnKind
+from nbcli.sources.tables.kinds import filled
 from nbcli.sources.tables.table import Table
 
 # What each kind of column becomes under a variant. Any other is left out.
@@ -13,17 +14,21 @@ _BECOMES: dict[str, dict[str, ColumnKind]] = {
     "mixed": {"number": "number", "code": "category", "category": "category", "text": "text"},
     "tabular": {"number": "number", "code": "number", "category": "category", "text": "text"},
 }
+_OF_COUNTS = ("multinomial", "complement", "bernoulli")
 
 
 def model_columns(variant: str, table: Table) -> tuple[Column, ...]:
-    kinds = table.layout.kinds
-    becomes = _BECOMES.get("mixed" if variant == "auto" else variant)
-    if becomes is None:
-        becomes = {"text": "text"} if "text" in kinds else {"category": "text"}
+    if variant in _OF_COUNTS and (counts := _counts(table)):
+        kinds: dict[int, ColumnKind] = dict.fromkeys(counts, "count")
+    else:
+        becomes = _BECOMES.get("mixed" if variant == "auto" else variant)
+        becomes = becomes or {"text" if "text" in table.kinds else "category": "text"}
+        kinds = {index: becomes[table.kinds[index]] for index in table.of_kind(*becomes)}
     columns = tuple(
-        Column(name.strip(), becomes[kind])
-        for name, kind in zip(table.layout.header, kinds, strict=True)
-        if kind in becomes
+        Column(table.names[index], kind, table.units[index], table.layout.decimal)
+        if kind in ("number", "count")
+        else Column(table.names[index], kind)
+        for index, kind in kinds.items()
     )
     if not columns:
         advice = "name one with --text-column" if variant == "auto" else "drop --variant"
@@ -35,8 +40,18 @@ def column_notes(columns: Sequence[Column], table: Table) -> list[str]:
     """What was decided about a table's columns."""
     read = {column.name: column.kind for column in columns}
     roles: dict[str, list[str]] = {}
-    for written, kind in zip(table.layout.header, table.layout.kinds, strict=True):
-        if name := written.strip():
+    for name, kind in zip(table.names, table.kinds, strict=True):
+        if name:
             role = "labels" if kind == "label" else read.get(name)
             roles.setdefault(role or "left out", []).append(name if role else f"{name} ({kind})")
     return [f"{role}: {', '.join(names)}" for role, names in roles.items()]
+
+
+def _counts(table: Table) -> list[int]:
+    """The columns of a table that is mostly numbers. A word such as "phone" may head one."""
+    numbers = table.of_kind("number", "code")
+    categories = table.of_kind("category")
+    counts = [i for i in categories if all(map(str.isdigit, filled(table.columns[i])))]
+    if table.of_kind("text") or len(numbers) <= len(categories) - len(counts):
+        return []
+    return sorted(numbers + counts)

@@ -1,22 +1,94 @@
-"""Some rows of a table, column by column."""
+"""Some rows of a table, and what is known of its columns."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
+import numpy as np
+
+from nbcli.arrays import Array
+from nbcli.errors import InputError, SourceError
 from nbcli.settings import Column
-from nbcli.sources.chunks import Layout
+from nbcli.sources.chunks import Layout, Records, Skip
+from nbcli.sources.tables.digests import row_digests
+from nbcli.sources.tables.grids import Grid
+from nbcli.sources.tables.json_rows import read_json_lines
+from nbcli.sources.tables.kinds import distinct_names
+from nbcli.sources.tables.labels import ends_in_totals
+from nbcli.sources.tables.numbers import parse_numbers
+from nbcli.sources.tables.rows import Faults, read_rows
+
+_EXCERPT = 200  # characters
 
 
-class Table(NamedTuple):
-    source: str
-    layout: Layout
-    columns: list[Sequence[str]]
+class Table:
+    """Objects may have keys that the layout's sample lacked. Those columns come last."""
+
+    def __init__(self, source: str, layout: Layout, grid: Grid) -> None:
+        self.source, self.layout = source, layout
+        self.header, self.columns, self.lines, self.absent = grid
+        late = len(grid.header) - len(layout.header)
+        self.names = distinct_names(grid.header)
+        self.kinds, self.units = layout.kinds + ("empty",) * late, layout.units + ("",) * late
+        self._numbers: dict[tuple[int, str], Array] = {}
 
     @property
     def label_column(self) -> str | None:
-        return None if self.layout.label is None else self.layout.header[self.layout.label].strip()
+        return None if self.layout.label is None else self.names[self.layout.label]
+
+    @property
+    def is_varied(self) -> bool:
+        """Whether two observations are unlikely to be equal in every cell."""
+        return self.layout.is_varied
 
     def unused_columns(self, columns: Sequence[Column]) -> tuple[str, ...]:
         """The names of those that are neither the labels nor among a model's `columns`."""
         used = {"", self.label_column, *(column.name for column in columns)}
-        return tuple(name for name in map(str.strip, self.layout.header) if name not in used)
+        return tuple(name for name in self.names[: len(self.layout.header)] if name not in used)
+
+    def of_kind(self, *kinds: str) -> list[int]:
+        return [index for index, kind in enumerate(self.kinds) if kind in kinds]
+
+    def numbers(self, index: int, unit: str = "") -> Array:
+        if (index, unit) not in self._numbers:
+            self._numbers[index, unit] = parse_numbers(
+                self.columns[index], self.layout.decimal, unit
+            )
+        return self._numbers[index, unit]
+
+    def digests(self) -> Array:
+        """For each row, 64 bits that stand for all its cells but the label."""
+        own = self._own()
+        columns = [(self.names[i], self.columns[i], self.numbers(i)) for i in own]
+        return row_digests(len(self.lines), columns)
+
+    def excerpt(self, row: int) -> str:
+        """The start of a row's text on one line or, if it has none, of its other cells."""
+        cells = [self.columns[i][row][:_EXCERPT] for i in self.of_kind("text") or self._own()]
+        return ", ".join(" ".join(cell.split()) for cell in cells if cell.strip())[:_EXCERPT]
+
+    def _own(self) -> list[int]:
+        return [index for index, kind in enumerate(self.kinds) if kind not in ("label", "output")]
+
+
+def read_table(records: Records, layout: Layout) -> tuple[Table, list[Skip]]:
+    source = records.source
+    grid, faults = read_grid(records, layout)
+    skipped = [Skip(f"{source}:{line}", reason, "failed") for line, reason in faults]
+    skipped += [Skip(source, note, "note") for note in layout.notes if records.starts_file]
+    if records.ends_file and ends_in_totals(grid, layout):
+        skipped.append(Skip(f"{source}:{grid.lines[-1]}", "a row of totals"))
+        grid = grid.take(np.arange(len(grid.lines) - 1))
+    return Table(source, layout, grid), skipped
+
+
+def read_grid(records: Records, layout: Layout) -> tuple[Grid, Faults]:
+    if records.grid:
+        return records.grid.under(layout.header), []
+    # Old exports leave a NUL after a cell, or an end-of-file mark after the last.
+    text = records.text.decode(errors="replace").replace("\0", "").removesuffix("\x1a")
+    if layout.delimiter:
+        return read_rows(text, records.first_line, layout)
+    try:
+        grid, faults = read_json_lines(text, records.first_line)
+    except InputError as error:
+        raise SourceError(records.source, str(error)) from None
+    return grid.under(layout.header), faults

@@ -1,0 +1,58 @@
+"""JSON Lines, and JSON arrays of objects."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from nbcli import limits
+from nbcli.errors import InputError
+from nbcli.sources.streams import read_whole
+from nbcli.sources.tables.grids import Grid, grid_of_objects
+from nbcli.sources.tables.rows import FENCE, Faults
+
+OBJECTS_AT_ONCE = 1000
+
+
+def read_json_lines(text: str, first_line: int) -> tuple[Grid, Faults]:
+    objects, lines, faults = [], [], []
+    for line, written in enumerate(text.split("\n"), first_line):
+        if written.strip() and not written.startswith(FENCE):
+            try:
+                if not isinstance(found := _parsed(written), dict):
+                    raise ValueError("it is another value")
+                objects.append(found)
+                lines.append(line)
+            except (ValueError, RecursionError) as error:
+                faults.append((line, f"not a JSON object ({error}); write one on each line"))
+    return grid_of_objects(objects, lines), faults
+
+
+def read_json_array(blocks: Iterator[bytes], most: int) -> Iterator[Grid]:
+    """Its objects are numbered from 1. A lone object is one row."""
+    content = read_whole(blocks, limits.JSON_BYTES)
+    if len(content) > limits.JSON_BYTES:
+        raise InputError(
+            f"a JSON array of over {limits.JSON_BYTES // limits.MB} MB; "
+            "write one object on each line, as with jq -c '.[]'"
+        )
+    try:
+        found = _parsed(content.decode(errors="replace"))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"it is not valid JSON ({error}); export it again") from None
+    objects = found if isinstance(found, list) else [found]
+    for number, one in enumerate(objects, 1):
+        if not isinstance(one, dict):
+            raise InputError(f"element {number} is not an object; a table is an array of them")
+    step = min(most, OBJECTS_AT_ONCE)
+    for first in range(0, len(objects), step):
+        some = objects[first : first + step]
+        yield grid_of_objects(some, range(first + 1, first + 1 + len(some)))
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # Python writes NaN and lone surrogates, which JSON forbids
+        return json.loads(text)
