@@ -95,7 +95,7 @@ def grid_of_objects(objects: Sequence[Mapping[Any, object]], lines: Sequence[int
         for key in dict.fromkeys(chain.from_iterable(objects))
     }
     header = tuple(spellings.values())
-    if rows_at_once(len(header), len(objects)) < len(objects):
+    if 4 * rows_at_once(len(header), len(objects)) < len(objects):  # sized by the first ones
         raise InputError("its objects have too many different keys; keep the ones that matter")
     if any(key != name for key, name in names.items()):
         objects = [{names[key]: value for key, value in row.items()} for row in objects]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -16,6 +17,15 @@ OBJECTS_AT_ONCE = 1000
 
 
 def read_json_lines(text: str, first_line: int) -> tuple[Grid, Faults]:
+    objects, lines, faults = _objects(text, first_line)
+    return grid_of_objects(objects, lines), faults
+
+
+def count_keys(text: str) -> int:
+    return len(set(chain.from_iterable(_objects(text, 1)[0])))
+
+
+def _objects(text: str, first_line: int) -> tuple[list[dict[str, Any]], list[int], Faults]:
     objects, lines, faults = [], [], []
     for line, written in enumerate(text.split("\n"), first_line):
         if written.strip() and not written.startswith(FENCE):
@@ -26,7 +36,7 @@ def read_json_lines(text: str, first_line: int) -> tuple[Grid, Faults]:
                 lines.append(line)
             except (ValueError, RecursionError) as error:
                 faults.append((line, f"not a JSON object ({error}); write one on each line"))
-    return grid_of_objects(objects, lines), faults
+    return objects, lines, faults
 
 
 def read_json_array(blocks: Iterator[bytes], most: int) -> Iterator[Grid]:

@@ -13,7 +13,7 @@ from nbcli.sources.reading import Reading
 from nbcli.sources.streams import PAUSE, whole_records
 from nbcli.sources.tables.dialects import ROWS_JUDGED, find_dialect, find_header, names_wanted
 from nbcli.sources.tables.grids import Grid, rows_at_once
-from nbcli.sources.tables.json_rows import read_json_array
+from nbcli.sources.tables.json_rows import count_keys, read_json_array
 from nbcli.sources.tables.labels import once_for_each_label
 from nbcli.sources.tables.layout import with_columns
 from nbcli.sources.tables.rows import row_boundary, split_rows
@@ -40,6 +40,7 @@ def read_text_table(
         if _WHOLE_JSON.match(start):
             yield from read_grids(source, read_json_array(blocks, most), reading)
             return
+        most = rows_at_once(count_keys(start.decode(errors="replace")), most)
     pieces = (
         Records(source, text, first, False, reading.label, layout) if text != PAUSE else None
         for text, first in whole_records(blocks, most, row_boundary(layout), line)
