@@ -4,19 +4,20 @@ MB = 1 << 20
 
 DOCUMENT_BYTES = 64 * MB  # one mail or file, after decompression
 TEXT_BYTES = 16 * MB  # the readable text of one document, line or row
-HEADER_BYTES = 1 * MB
-MIME_DEPTH = 256  # enforced by fast-mail-parser
-MIME_PARTS = 100_000
-MAIL_LINES = 2_000_000
-HTML_DEPTH = 4096
-HTML_TAGS = 50_000
-HTML_ATTRIBUTES = 2048  # distinct names
 COLUMNS = 10_000
 JSON_BYTES = 256 * MB  # one array, which is held whole
 WORKBOOK_BYTES = 1024 * MB  # unpacked
 SHEET_CELLS = 30_000_000  # from A1 to the last one used
 JUDGED_BYTES = 1024 * MB  # of a table, to tell the kinds of its columns
 FOLDER_DEPTH = 100
+
+# What is read of a mail, which is never refused.
+HEADER_BYTES = MB // 4
+MAIL_TEXT = MB  # characters
+MIME_DEPTH = 32
+MIME_PARTS = 2000
+HTML_BYTES = 2 * MB
+HTML_TAGS = 50_000
 
 # A feature's key leaves its low bits free for the number of a document or a class.
 SLOT_BITS = 12

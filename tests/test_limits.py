@@ -7,14 +7,10 @@ import sys
 
 import pytest
 
+from nbcli import limits
+from nbcli.decode.document import read_document
+from tests.decode.fillers import FILLED, numbered
 from tests.support import mail, mbox, run, write
-
-HTML = "Content-Type: text/html\n"
-MULTIPART = "Content-Type: multipart/mixed; boundary=b\n"
-
-
-def numbered(pattern, count):
-    return "".join(pattern.replace("#", str(number)) for number in range(count))
 
 
 def capped():
@@ -23,63 +19,24 @@ def capped():
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
 
 
-MAILS = {
-    "boundary in pieces": (
-        lambda: mail("hi", "Content-Type: multipart/mixed; boundary*=a; boundary*0=b\n"),
-        None,
-    ),
-    "parameters": (lambda: mail("hi", MULTIPART[:-1] + '; a="' + ";" * 400_000 + "\n"), None),
-    "unclosed formatting": (
-        lambda: mail("<p>" + numbered("<b a=#>", 20_000) + "<p>x" * 20_000, HTML),
-        None,
-    ),
-    "a long open link": (
-        lambda: mail("<p><a href=" + "x" * 4_000_000 + ">" + "<p>x" * 900, HTML),
-        None,
-    ),
-    "html tags": (
-        lambda: mail("".join(f"<html {numbered(f'a{n}_# ', 400)}>" for n in range(900)), HTML),
-        "attribute names",
-    ),
-    "sloppy table": (lambda: mail("<table>" + "<tr><td><font size=2>x" * 9000, HTML), None),
-    "selectors": (
-        lambda: mail(
-            "<style>" + "q b{display:none}" * 64 + "</style>" + "<i>" * 9000 + "<b></b>" * 9000,
-            HTML,
-        ),
-        None,
-    ),
-    "punycode": (
-        lambda: mail(
-            "a" * 2_000_000 + "-" + "b" * 2_000_000, "Content-Type: text/plain; charset=punycode\n"
-        ),
-        None,
-    ),
-    "swelling": (lambda: mail("\u0301" + "\ufdfa" * 1_000_000), None),
-    "tags": (lambda: mail("<li><dd>" * 200_000, HTML), "50,000 tags"),
-    "attributes": (
-        lambda: mail("<p " + numbered('a#=">" ', 200_000) + ">x", HTML),
-        "attribute names",
-    ),
-    "parts": (lambda: mail("--b\n\n" * 900_000, MULTIPART), "MIME parts"),
-    "lines": (lambda: mail("\n" * 30_000_000, MULTIPART), "2,000,000 lines"),
-    "attached messages": (
-        lambda: mail("x " * 7_000_000, "Content-Type: message/rfc822\n\n" * 250),
-        "attached messages",
-    ),
-    "encoded words": (
-        lambda: mail("hi", 'Content-Type: text/plain; x="' + "=?a " * 200_000 + "\n"),
-        "encoded words",
-    ),
-}
+@pytest.mark.parametrize("make", FILLED.values(), ids=FILLED)
+def test_a_mail_past_any_limit_is_read(make):
+    read = read_document(make("jackpot winner"))
+    assert "greetings" in read.subject
+    assert "jackpot winner" in read.text and "chat" not in read.text
+    assert len(read.text) <= limits.MAIL_TEXT
 
 
-@pytest.mark.parametrize(("make", "refusal"), MAILS.values(), ids=MAILS)
-def test_a_mail_is_read_or_refused_and_the_mailbox_goes_on(trained, make, refusal):
-    write("a.mbox", mbox(mail(), make(), mail()))
-    done = run("classify", "a.mbox", "--no-header", "-j", 1, code=bool(refusal), preexec_fn=capped)
-    assert done.out.count("\n") == (2 if refusal else 3)
-    assert (refusal or "") in done.err
+def test_a_mailbox_of_such_mail_is_judged(trained):
+    names = ("selectors", "unclosed formatting", "parts", "swelling")
+    write("a.mbox", mbox(*(FILLED[name]("jackpot") for name in names)))
+    done = run("classify", "a.mbox", "--no-header", "-j", 1, preexec_fn=capped)
+    assert done.out.count("\n") == len(names)
+
+
+def test_mail_over_the_size_limit_reads_alike_wherever_it_was_cut():
+    message = mail("jackpot " + "x" * limits.DOCUMENT_BYTES + " unread")
+    assert read_document(message) == read_document(message[: limits.DOCUMENT_BYTES + 1])
 
 
 FILES = {

@@ -1,53 +1,161 @@
-"""The readable parts of a mail's body."""
+"""A mail's parts, found as leniently as a mail reader finds them, in time linear in its size."""
 
-from collections.abc import Iterator
-
-from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
+import re
+from typing import NamedTuple
 
 from nbcli import limits
-from nbcli.decode.guards import check_mime
-from nbcli.decode.part import Part, declared_charset, is_text
-from nbcli.errors import LimitError
+from nbcli.decode.charset import declared_codec, decode_text, is_utf8
+from nbcli.decode.excerpt import both_ends
+from nbcli.decode.transfer import decode_transfer, decode_words
+
+HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
+
+_HEAD = re.compile(rb"(?:>?From .*+\n)?(%s)(?:\r?\n)?" % HEADER_LINES)
+_VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
+_CONTENT_HEADER = re.compile(rb"\n(?i:content-(type|transfer-encoding|disposition))" + _VALUE)
+_SUBJECT = re.compile(rb"\n(?i:subject)" + _VALUE)
+_MOST_CONTENT_HEADERS = 64
+_LONGEST_VALUE = 1 << 14
+_COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
+_FIRST_WORD = re.compile(r"""[\s"']*+([\w.+-]*+(?:\s*+/\s*+[\w.+-]++)?)""", re.ASCII)
+_PARAMETER = re.compile(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))')
+_DELIMITER_END = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
+_REST_OF_LINE = re.compile(rb"().*+\n?")
+_BLANK = re.compile(rb"\s*+")
+_ATTACHED_MAIL = ("message/rfc822", "message/global", "message/news")
+_MOST_DELIMITERS = 250_000
+_LAST_DELIMITERS = 16
 
 
-def text_parts(message: bytes) -> list[Part]:
-    """Every part that a mail reader shows as text, attached messages included."""
-    check_mime(message)
-    try:
-        try:
-            return list(_strict_parts(parse_email_tree(message, mode="lazy")))
-        except MimeStructureError:
-            raise
-        except ParseError:
-            # A mail reader shows broken mail too, and so does the standard library.
-            from nbcli.decode.broken import lenient_parts
+class Part(NamedTuple):
+    content_type: str
+    parameters: dict[str, str]
+    encoding: str  # the transfer encoding
+    is_attachment: bool
+    body: memoryview
+    children: "list[Part]"
+    subject: bytes = b""  # of an attached mail
 
-            return list(lenient_parts(message))
-    except (MimeStructureError, RecursionError):
-        raise LimitError(
-            f"its MIME parts are nested over {limits.MIME_DEPTH} deep; leave it out"
-        ) from None
+    @property
+    def codec(self) -> str | None:
+        label = self.parameters.get("charset", "")[:40].split()
+        return declared_codec(label[0].strip("'\"")) if label else None
+
+    def parameter(self, key: str) -> tuple[bytes, str | None]:
+        """Its bytes, which may come in numbered pieces, and any codec of its own (RFC 2231)."""
+        keys = [own for own in self.parameters if own.startswith(f"{key}*")] or [key]
+        keys.sort(key=lambda own: (len(own.rstrip("*")), own))
+        value = "".join([self.parameters.get(own, "") for own in keys]).encode("latin-1")
+        if not keys[0].endswith("*"):
+            return value, None
+        from urllib.parse import unquote_to_bytes
+
+        *declared, value = value.split(b"'", 2)
+        label = declared[0][:40].decode("latin-1") if declared else ""
+        return unquote_to_bytes(value), declared_codec(label)
+
+    def file_name(self, codec: str) -> str:
+        for key in ("filename", "name"):
+            name, own_codec = self.parameter(key)
+            if name:
+                codec = own_codec or ("utf-8" if is_utf8(name) else codec)
+                return " ".join(decode_words(decode_text(name[-1024:], codec), codec).split())
+        return ""
 
 
-def _strict_parts(part: PyLazyMimePart) -> Iterator[Part]:
-    if children := part.children:
-        if part.is_message:
-            yield Part(_header(children[0], "subject").encode(), "utf-8")
-        for child in children:
-            yield from _strict_parts(child)
-    elif part.content_type == "message/global":
-        raise ParseError("an attached message that only the standard library opens")
-    elif is_text(part.content_type):
-        if part.content is None:
-            raise ParseError("a multipart whose boundary is missing")
-        if not part.content.strip() and [""] in part.headers.values():
-            raise ParseError("text taken for headers, as no blank line comes before it")
-        charset = declared_charset(_header(part, "content-type"))
-        yield Part(part.content, charset, part.content_type == "text/html")
+class MimeParser:
+    """Parts are views of the one buffer. The counts that are left bound the work on a mail."""
+
+    def __init__(self) -> None:
+        self._parts_left, self._delimiters_left = limits.MIME_PARTS, _MOST_DELIMITERS
+
+    def part(self, data: bytes, start: int, end: int, depth: int = 0, default: str = "") -> Part:
+        """The part whose headers begin at `start`."""
+        subject = b""
+        part, start = _read_head(data, start, end, default)
+        while part.content_type in _ATTACHED_MAIL and self._delimiters_left > 0:
+            if part.encoding in ("base64", "quoted-printable"):
+                if depth >= limits.MIME_DEPTH or end - start > limits.HTML_BYTES:
+                    break
+                data = decode_transfer(data[start:end], part.encoding)
+                start, end, depth = 0, len(data), depth + limits.MIME_DEPTH // 4
+            self._delimiters_left -= 4
+            head_start = start
+            part, start = _read_head(data, start, end, "")
+            found = _SUBJECT.search(b"\n" + data[head_start:start])
+            subject = found[1][:_LONGEST_VALUE] if found else subject
+        if part.content_type.startswith("multipart/") and depth <= limits.MIME_DEPTH:
+            # Each level reads the bytes again, so at last every line of dashes is a delimiter.
+            is_last = depth == limits.MIME_DEPTH or depth * (end - start) > limits.DOCUMENT_BYTES
+            boundary = b"" if is_last else part.parameter("boundary")[0].rstrip()
+            spans = self._spans(data, start, end, boundary)
+            spans = both_ends(spans, max(self._parts_left // 2, min(self._parts_left, 2)))
+            self._parts_left -= len(spans)
+            depth = depth + 1 if boundary else limits.MIME_DEPTH + 1
+            inner = "message/rfc822" if part.content_type == "multipart/digest" else ""
+            part.children.extend([self.part(data, *span, depth, inner) for span in spans])
+            part = part if boundary else part._replace(content_type="multipart/mixed")
+        return part._replace(subject=subject) if subject else part
+
+    def _spans(self, data: bytes, start: int, end: int, boundary: bytes) -> list[tuple[int, int]]:
+        """Where each part that is not blank begins and ends."""
+        spans: list[tuple[int, int]] = []
+        delimiter, opened = b"\n--" + boundary, None
+        line_end = _DELIMITER_END if boundary else _REST_OF_LINE
+        for place in self._places(data, start - 1, end, delimiter):
+            if line := line_end.match(data, place + len(delimiter), end):
+                if opened is not None:
+                    spans.append((opened, place))
+                opened = None if line[1] else line.end()
+                if line[1] and spans:
+                    break
+        if opened is not None:
+            spans.append((opened, end))
+        return [span for span in spans if span[0] < span[1] and not _BLANK.fullmatch(data, *span)]
+
+    def _places(self, data: bytes, start: int, end: int, delimiter: bytes) -> list[int]:
+        places: list[int] = []
+        while self._delimiters_left > 0:
+            if (found := data.find(delimiter, start, end)) < 0:
+                return places
+            places.append(found)
+            start, self._delimiters_left = found + 1, self._delimiters_left - 1
+        last: list[int] = []
+        while len(last) < _LAST_DELIMITERS and (end := data.rfind(delimiter, start, end)) >= 0:
+            last.append(end)
+        return places + last[::-1]
 
 
-def _header(part: PyLazyMimePart, name: str) -> str:
-    for written, values in part.headers.items():
-        if written.lower() == name:
-            return values[0]
-    return ""
+def _read_head(data: bytes, start: int, end: int, default: str) -> tuple[Part, int]:
+    """A part without its children, and where its body starts."""
+    head = _HEAD.match(data, start, end)
+    assert head  # the pattern matches the empty string
+    words: dict[bytes, str] = {}
+    parameters: dict[str, str] = {}
+    headers = _CONTENT_HEADER.finditer(b"\n" + head[1])
+    for header, _ in zip(headers, range(_MOST_CONTENT_HEADERS), strict=False):
+        if (name := header[1].lower()) not in words:
+            words[name], own = _split_value(header[2])
+            parameters |= own
+    content_type = words.get(b"type", default)
+    part = Part(
+        content_type if "/" in content_type else "text/plain",
+        parameters,
+        words.get(b"transfer-encoding", ""),
+        words.get(b"disposition") == "attachment",
+        memoryview(data)[head.end() : end],
+        [],
+    )
+    return part, head.end()
+
+
+def _split_value(header: bytes) -> tuple[str, dict[str, str]]:
+    """The first word and the parameters. Latin-1 keeps their bytes for later."""
+    value = both_ends(header, _LONGEST_VALUE).replace(b"\r", b"").decode("latin-1")
+    word = _FIRST_WORD.match(_COMMENT.sub(r"\1", value) if "(" in value else value)
+    assert word  # the pattern matches the empty string
+    parameters: dict[str, str] = {}
+    for name, quoted, bare in _PARAMETER.findall(value):
+        written = quoted.replace("\n", "").replace('\\"', '"') or bare.partition(" (")[0].strip()
+        parameters.setdefault(name.lower(), written)
+    return "".join(word[1].lower().split()), parameters

@@ -41,7 +41,13 @@ def test_encodings_of_one_mail(encoding, encode, declared, actual, newline):
 
 
 @pytest.mark.parametrize(
-    "subject", ["=?utf-8?B?Y2Fmw6k=?=", "=?ISO-8859-1?Q?ca?=\n =?ISO-8859-1?Q?f=E9?=", "café"]
+    "subject",
+    [
+        "=?utf-8?B?Y2Fmw6k=?=",
+        "=?utf-8?q?caf=C3?= =?UTF-8?b?qQ?=",
+        "=?ISO-8859-1?Q?ca?=\n =?ISO-8859-1?Q?f=E9?=",
+        "café",
+    ],
 )
 def test_subjects(subject):
     assert words(mail("", subject=subject)) == ["café"]
@@ -59,9 +65,75 @@ def test_a_note_is_no_mail(text, expected):
     assert (words(text), read_document(text).head) == (expected.split(), "")
 
 
-def test_html_is_read_beside_a_harmless_plain_part():
-    message = multipart(typed("text/html") + "\n<p>pills</p>", "\nminutes", kind="alternative")
-    assert words(message) == ["greetings", "minutes", "pills"]
+HTML = typed("text/html") + "\n"
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        (["\nchat", HTML + "<p>pitch</p>"], "pitch"),
+        ([HTML + "<p>pitch</p>", "\nchat"], "pitch"),
+        ([HTML + "chat", HTML + "pitch", typed("text/calendar") + "\nchat"], "pitch"),
+        (["\nchat", multipart(HTML + "pitch").decode().replace("cut", "inner")], "pitch"),
+        (["\nchat", HTML + "<img src=cid:pitch>"], ""),
+        (["\npitch", HTML + "<p>&nbsp;</p><p hidden>chat</p>"], "pitch"),
+    ],
+)
+def test_only_the_alternative_that_is_displayed_is_read(parts, expected):
+    assert words(multipart(*parts, kind="alternative")) == ["greetings", *expected.split()]
+
+
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [
+        ("application/octet-stream; name=offer.html", b"<b>free</b> pills<p hidden>chat"),
+        ("image/png; name=offer", b"<html>free <b>pills</b>"),
+        ("text/plain; name=offer.HTM", b"<b>free</b> pills"),
+        ("application/octet-stream", "free pills".encode("utf-16")),
+        ("text/enriched", b"<color><param>red</param>free</color> pills"),
+        ("application/xml", b"<?xml version='1.0'?><a b='c'>free</a><![CDATA[pills]]>"),
+        ("text/calendar", b"BEGIN:VCALENDAR\r\nUID:1\r\nSUMMARY;A=b:fr\r\n ee\\npills\r\n"),
+        ("text/rtf", rb"{\rtf1{\fonttbl{\f0 Arial;}}\b fr\'65\u101?\par pills{\v chat}}"),
+    ],
+)
+def test_text_is_read_whatever_its_type_claims(kind, content):
+    part = typed(kind, "base64") + "\n" + base64.encodebytes(content).decode()
+    assert words(multipart(part)) == ["greetings", "free", "pills"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *('="café 1.exe"', '="=?latin1?q?caf=E9_1.exe?="', "*=iso-8859-1'fr'caf%E9%201.exe"),
+        "*1=.exe;\n filename*0*=utf-8''caf%C3%A9%201",
+    ],
+)
+def test_attachments_are_listed(name):
+    named = (
+        f"Content-Type: Application/X-Run\nContent-Disposition: attachment; filename{name}\n\n\0"
+    )
+    message = multipart("\nhello", named, typed("image/gif") + "\nGIF89a")
+    assert read_document(message).attachments == "application/x-run\tcafé 1.exe\nimage/gif\t"
+
+
+@pytest.mark.parametrize(
+    ("headers", "body", "expected"),
+    [
+        (typed("text/plain; format=flowed; DelSp=Yes"), "jack \npot  \nwon", "jackpot won"),
+        (typed("text/plain; format=flowed"), "jack \npot", "jack pot"),
+        *(
+            (typed("text/plain", encoding), "amFja3BvdA==", "jackpot")
+            for encoding in ("base64 (x)", "base64 ", "\n base64", '(x) "Base64";')
+        ),
+        (typed("text/plain", "base64"), "am!Fj a3*B\n\nvd-CB3b24", "jackpot won"),
+        (typed("text/plain", "base64"), "amFjaw==\ncG90IHdvbiE=", "jackpot won"),
+        (typed("text/plain", "quoted-printable"), "Schöne Gr=C3=BC= \nn =ZZ", "schöne grün zz"),
+        (typed("text/plain", "x-uuencode"), "begin 644 a\n':F%C:W!O=```\n`\nend", "jackpot"),
+    ],
+)
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_transfer_encodings(headers, body, expected, newline):
+    assert words(mail(body, headers).replace(b"\n", newline)) == ["greetings", *expected.split()]
 
 
 def test_an_attached_message_is_read_and_a_binary_attachment_is_not():
@@ -86,26 +158,15 @@ def test_broken_mail_that_a_reader_shows(message, expected):
     assert words(message) == ["greetings", *expected.split()]
 
 
-def nested(depth):
-    return mail(
-        "".join(
-            f"--{n}-\nContent-Type: multipart/mixed; boundary={n + 1}-\n\n" for n in range(depth)
-        ),
-        "Content-Type: multipart/mixed; boundary=0-\n",
-    )
-
-
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: nested(2000), "nested over 256"),
-        (lambda: mail("<div>" * 10_000, typed("text/html")), "nested over 4,096"),
-        (lambda: mail(headers="X-Filler: filler\n" * 70_000), "headers are over 1 MB"),
+        (lambda: b"<html>" + b"<br>" * limits.HTML_TAGS, "over 50,000 tags"),
         (lambda: b"word " * (limits.TEXT_BYTES // 4), "over 16 MB of text"),
         (lambda: b"x" * (limits.DOCUMENT_BYTES + 1), "over 64 MB"),
     ],
 )
-def test_limits(make, reason):
+def test_what_is_no_mail_is_refused_past_a_limit(make, reason):
     with pytest.raises(LimitError, match=reason):
         read_document(make())
 

@@ -180,14 +180,6 @@ def test_unsupported_files_are_named(textbook, name, head, remedy):
     assert remedy in done.err
 
 
-def test_one_bad_message_does_not_stop_a_mailbox(trained):
-    write("a.mbox", mbox(mail(), mail("<div>" * 5000, "Content-Type: text/html\n"), mail()))
-    assert [one["source"] for one in objects("classify", "a.mbox", code=1)] == [
-        "a.mbox:1",
-        "a.mbox:3",
-    ]
-
-
 ENVELOPE = b"From a@example.com Thu Jan  1 00:00:00 2026\n"
 LINES = st.sampled_from([ENVELOPE, b"From x\n", b"To: b\n", b"\n", b"y" * 700]) | st.binary(
     max_size=8

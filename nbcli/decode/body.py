@@ -1,0 +1,153 @@
+"""What a mail reader shows of a mail's parts."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from nbcli import limits
+from nbcli.decode.charset import codec_for, decode_text, is_utf8, meta_codec
+from nbcli.decode.excerpt import excerpt
+from nbcli.decode.mime import Part
+from nbcli.decode.transfer import decode_transfer, decode_words, unflowed
+
+_FORMS = {
+    "text/html": "html",
+    **dict.fromkeys(("application/xhtml+xml", "image/svg+xml"), "html"),
+    **dict.fromkeys(("text/enriched", "text/richtext"), "tags"),
+    **dict.fromkeys(("text/css", "text/javascript", "application/javascript"), ""),
+}
+_HTML_NAME = re.compile(r"\.(?:[sx]?html?|svg)\Z", re.IGNORECASE)
+_SIGNATURE = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*+(?:(?P<rtf>\{\\rtf)|(?P<card>begin:v)|(?P<tags><\?xml)"
+    rb"|(?P<html><(?:!doctype html|html|head|body|script|meta|div|svg|!--))"
+    rb"|(?P<unread>GIF8|%PDF|%!|-----BEGIN (?!PGP SIGNED)))",
+    re.IGNORECASE,
+)
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
+_SNIFFED_BYTES = 1024
+_QUOTED_FROM = re.compile(r"^>+From ", re.MULTILINE)
+_MOST_DETECTIONS = 16
+
+
+class Body:
+    """Gathers what is shown. Parts of one form share the limits equally."""
+
+    def __init__(self, root: Part, encoding: str | None) -> None:
+        self.texts: list[str] = []
+        self.links: list[str] = []
+        self.alts: list[str] = []
+        self.attachments: list[str] = []
+        self.codec = encoding  # of the first part that declares one, or needs one
+        self._encoding = encoding
+        self._detections = 0
+        self._sharing = Counter(_is_html(leaf) for leaf in _leaves(root)) if root.children else {}
+        self._read(root)
+
+    def _read(self, part: Part) -> None:
+        if part.subject:
+            self.texts.append(self.header_text(part.subject))
+        if part.content_type == "multipart/alternative" and part.children:
+            self._read_alternatives(part.children)
+        elif part.children:
+            for child in part.children:
+                self._read(child)
+        else:
+            self._read_leaf(part)
+
+    def header_text(self, header: bytes) -> str:
+        """Raw bytes in a header are UTF-8 (RFC 6532) or, in older mail, in the body's charset."""
+        codec = None if (self.codec or "").startswith(("utf-16", "utf-32")) else self.codec
+        text = header.decode(errors="replace") if is_utf8(header) else self._decode(header, codec)
+        return decode_words(text, codec) if "=?" in text else text
+
+    def _read_alternatives(self, parts: list[Part]) -> None:
+        """Readers prefer HTML, then plain text, and among equals the last (RFC 2046)."""
+        texts, others = len(self.texts), len(self.links)
+        for part in sorted(parts, key=_preference)[::-1]:
+            self._read(part)
+            if len(self.links) > others or any(map(str.strip, self.texts[texts:])):
+                return
+
+    def _read_leaf(self, part: Part) -> None:
+        self.codec = self.codec or part.codec
+        name = part.file_name(self.codec or "utf-8") if "name" in "".join(part.parameters) else ""
+        is_text = part.content_type.startswith(("text/", "multipart/"))
+        if name or part.is_attachment or not is_text:
+            self.attachments.append(f"{part.content_type[:100]}\t{name[-200:]}")
+            form = _sniffed_form(part, name)
+        else:
+            form = _FORMS.get(part.content_type, "plain")
+            if form == "plain" and part.content_type != "text/plain":
+                form = _sniffed_form(part, name) or form
+        if form:
+            self._read_text(part, form)
+
+    def _read_text(self, part: Part, form: str) -> None:
+        data = decode_transfer(bytes(part.body), part.encoding)
+        codec = part.codec or (meta_codec(data) if form == "html" else None)
+        self.codec = self.codec or codec
+        # Before it is cut, which may split a character.
+        codec = codec or self._encoding or ("utf-8" if is_utf8(data) else None)
+        sharing = self._sharing.get(_is_html(part), 1)
+        if form == "html":
+            from nbcli.decode.html.guards import html_excerpt
+            from nbcli.decode.html.page import read_page  # plain mail starts faster without it
+
+            data = html_excerpt(data, limits.HTML_BYTES // sharing, limits.HTML_TAGS // sharing)
+            text, links, alts = read_page(self._decode(data, codec), sharing)
+            self.links += links
+            self.alts += alts
+        else:
+            text = self._decode(excerpt(data, limits.MAIL_TEXT // sharing), codec)
+            text = text.replace("\r\n", "\n") if "\r" in text else text
+            if form != "plain":
+                from nbcli.decode.markup import PROSE_OF
+
+                text = PROSE_OF[form](text)
+            elif _deletes_spaces(part):
+                text = unflowed(text)
+        # Every mbox dialect quotes these lines differently, so no quoting may count.
+        self.texts.append(_QUOTED_FROM.sub("From ", text) if ">From " in text else text)
+
+    def _decode(self, data: bytes, codec: str | None) -> str:
+        if not codec:
+            self._detections += 1
+            codec = codec_for(data, self.codec if self._detections > _MOST_DETECTIONS else None)
+            self.codec = self.codec or codec
+        return decode_text(data, codec)
+
+
+def _leaves(part: Part) -> Iterator[Part]:
+    for child in part.children:
+        yield from _leaves(child) if child.children else [child]
+
+
+def _is_html(part: Part) -> bool:
+    return part.content_type == "text/html"
+
+
+def _preference(part: Part) -> tuple[bool, bool]:
+    types = {leaf.content_type for leaf in (part, *_leaves(part))}
+    return "text/html" in types, "text/plain" in types
+
+
+def _deletes_spaces(part: Part) -> bool:
+    return [part.parameters.get(key, "").lower() for key in ("format", "delsp")] == [
+        "flowed",
+        "yes",
+    ]
+
+
+def _sniffed_form(part: Part, name: str) -> str:
+    """An attachment is opened by its name and content, whatever its type claims."""
+    start = decode_transfer(bytes(part.body[:_SNIFFED_BYTES]), part.encoding)
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")) or (part.codec or "").startswith("utf-16"):
+        start = decode_text(start, part.codec).encode(errors="replace")
+    form = "html" if _HTML_NAME.search(name) else _FORMS.get(part.content_type)
+    if form is not None:
+        return form
+    if signature := _SIGNATURE.match(start):
+        return "" if signature["unread"] else str(signature.lastgroup)
+    if len(_CONTROL.findall(start)) > len(start) // 100:
+        return ""
+    return "tags" if part.content_type.endswith("xml") else "plain"

@@ -1,0 +1,175 @@
+"""Where an element's box is, and whether it is squeezed, clipped or faded away.
+
+There is no layout here: only offsets and sizes that are written down count.
+"""
+
+import math
+import re
+from typing import NamedTuple
+
+from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length, words
+
+_SIDES = ("top", "right", "bottom", "left")
+_LENGTHS = {*_SIDES, "margin-top", "margin-left", "padding-top", "padding-left", "text-indent"}
+_LENGTHS |= {f"{bound}{axis}" for bound in ("", "min-", "max-") for axis in ("width", "height")}
+_SHORTHANDS = {"inset": "", "margin": "margin-", "padding": "padding-"}
+_KEYWORDS = {
+    "display": re.compile(
+        r"none|contents|initial|unset|inherit|(?:inline|block|flow|flex|grid|table|list-item|ruby"
+        r"|-webkit-(?:inline-)?(?:box|flex))(?:[ -](?:block|flex|grid|table|flow|root|cell|row"
+        r"|caption|group|header|footer|column))*"
+    ),
+    "position": re.compile("static|relative|absolute|fixed|sticky|initial|unset"),
+    "float": re.compile("left|right|none"),
+    "content-visibility": re.compile("visible|hidden|auto"),
+    **dict.fromkeys(
+        ("overflow", "overflow-x", "overflow-y"),
+        re.compile("(?:(?:visible|hidden|clip|scroll|auto|initial|unset) ?){1,2}"),
+    ),
+}
+_EFFECTS = ("opacity", "filter", "zoom", "transform", "scale", "translate", "clip", "clip-path")
+BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS}
+
+_FUNCTION = re.compile(r"([\w-]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_SLIVER = 3  # pixels, in which no letter fits
+_NUDGE = 100  # pixels; a smaller offset is only spacing
+_FAR = 3000  # pixels to the right or below, where nobody scrolls
+
+
+class Box(NamedTuple):
+    x: float = 0
+    y: float = 0
+    scale: float = 1
+    opacity: float = 1
+    indent: float = 0
+    has_line: bool = True  # its first line is not indented off the screen
+    is_on_screen: bool = True
+    is_tiny: bool = False
+
+    def inner(self, declared: list[tuple[str, str]], em: float, quirks: bool) -> "Box | None":
+        """The box of an element inside this one. None if nothing in it can be seen."""
+        said, sizes = _valid(declared, em, quirks)
+        display, position = said.get("display", "inline"), said.get("position")
+        is_loose = position in ("absolute", "fixed")
+        is_box = is_loose or said.get("float", "none") != "none" or display not in INLINE
+        width, height = _extent(sizes, "width", "left"), _extent(sizes, "height", "top")
+        is_tiny = min(width, height) <= _SLIVER
+        indent = sizes.get("text-indent", self.indent)
+        clips = is_box and not display.startswith("table") and _clips(said)
+        if (
+            display in ("none", "table-column", "table-column-group")
+            or (clips and (is_tiny or indent >= min(width, SCREEN_WIDTH)))
+            or (is_box and said.get("content-visibility") == "hidden")
+            or (is_loose and _is_empty_shape(said.get("clip", "")))
+            or _is_empty_shape(said.get("clip-path", ""))
+        ):
+            return None
+        x, y, scale = _transformed(said, em) if is_box else (0, 0, 1)
+        x += sizes.get("margin-left", 0) + sizes.get("padding-left", 0)
+        y += sizes.get("margin-top", 0) + sizes.get("padding-top", 0) if is_box else 0
+        if is_loose or position == "relative":
+            x += sizes.get("left", -sizes.get("right", 0))
+            y += sizes.get("top", -sizes.get("bottom", 0))
+        is_moved = max(abs(x), abs(y)) >= _NUDGE
+        x, y = (self.x + x, self.y + y) if is_moved else (self.x, self.y)
+        right, bottom = (SCREEN_WIDTH, SCREEN_HEIGHT) if position == "fixed" else (_FAR, _FAR)
+        left, top = min(width, SCREEN_WIDTH), min(height, 400) if is_loose else SCREEN_WIDTH
+        faded = ["".join(own) for name, own in _functions(said, "filter") if name == "opacity"]
+        fades = [_factor(word) for word in (said.get("opacity", "1"), *faded)]
+        return Box(
+            x,
+            y,
+            self.scale * scale * (_factor(said.get("zoom", "1")) or 1),
+            self.opacity * math.prod([min(max(fade, 0), 1) for fade in fades]),
+            indent if abs(indent) >= _NUDGE else 0,
+            -SCREEN_WIDTH < x + indent < _FAR if is_box else self.has_line,
+            -left < x < right and -top < y < bottom if is_moved else self.is_on_screen,
+            is_tiny,
+        )
+
+
+INLINE = ("inline", "contents", "initial", "unset")
+
+
+def display_of(declared: tuple[tuple[str, str], ...]) -> str:
+    valid = [v for name, v in declared if name == "display" and _KEYWORDS[name].fullmatch(v)]
+    return valid[-1] if valid else "inline"
+
+
+def _valid(
+    declared: list[tuple[str, str]], em: float, quirks: bool
+) -> tuple[dict[str, str], dict[str, float]]:
+    """The last value of each property that a browser would accept: the words, and the lengths."""
+    said: dict[str, str] = {}
+    lengths, sizes = [], {}
+    for name, value in declared:
+        if name in _LENGTHS:
+            lengths.append((name, value))
+        elif name in _SHORTHANDS and 0 < len(sides := words(value)) <= 4:
+            sides = [*sides, sides[1]] if len(sides) == 3 else sides * 4
+            lengths += [(_SHORTHANDS[name] + side, sides[n]) for n, side in enumerate(_SIDES)]
+        elif name == "opacity":
+            said |= {name: value} if value.isalpha() or _factor(value, -1) != -1 else {}
+        elif name in _EFFECTS or (name in _KEYWORDS and _KEYWORDS[name].fullmatch(value)):
+            said[name] = value
+    for name, value in lengths:
+        whole = SCREEN_HEIGHT if name.endswith(("top", "bottom", "height")) else SCREEN_WIDTH
+        if (size := length(value, em, whole, quirks)) is not None:
+            sizes[name] = size
+        elif value in ("auto", "none", "initial", "unset", "fit-content", "max-content"):
+            sizes.pop(name, None)
+    return said, sizes
+
+
+def _extent(sizes: dict[str, float], axis: str, side: str) -> float:
+    written = [sizes.get(name, -1) for name in (axis, f"max-{axis}")]
+    most = min([size for size in written if size >= 0], default=math.inf)
+    return max(most, sizes.get(f"min-{axis}", 0))
+
+
+def _clips(said: dict[str, str]) -> bool:
+    overflows = " ".join([said.get(name, "") for name in ("overflow", "overflow-x", "overflow-y")])
+    return any(word in overflows for word in ("hidden", "clip", "scroll", "auto"))
+
+
+def _factor(word: str, otherwise: float = 1) -> float:
+    factor = None if word[-1:].isalpha() else length(word, 0, 1, unitless=True)
+    return otherwise if factor is None else factor
+
+
+def _functions(said: dict[str, str], name: str) -> list[tuple[str, list[str]]]:
+    return [(function, words(own)) for function, own in _FUNCTION.findall(said.get(name, ""))]
+
+
+def _transformed(said: dict[str, str], em: float) -> tuple[float, float, float]:
+    """How far the box is moved across and down, and the least factor by which it is scaled."""
+    x, y, scale = 0.0, 0.0, 1.0
+    own = [(name, words(said[name])) for name in ("scale", "translate") if name in said]
+    for name, arguments in own + _functions(said, "transform"):
+        if name.startswith("translate") and name != "translatez":
+            moves = [length(word, em, 0) or 0 for word in arguments] + [0, 0]
+            x, y = (x, y + moves[0]) if name == "translatey" else (x + moves[0], y + moves[1])
+        elif name.startswith("scale") and name != "scalez":
+            scale *= min([abs(_factor(word)) for word in arguments[:2]], default=1)
+        elif name == "matrix" and len(arguments) == 6:
+            a, b, c, d, across, down = map(_factor, arguments)
+            x, y, scale = x + across, y + down, scale * min(math.hypot(a, b), math.hypot(c, d))
+        elif name in ("rotatex", "rotatey") and arguments in (["90deg"], ["-90deg"], ["270deg"]):
+            scale = 0
+    return x, y, scale
+
+
+def _is_empty_shape(value: str) -> bool:
+    shape = _FUNCTION.match(value)
+    if not shape:
+        return False
+    sizes = [length(word, 16, SCREEN_WIDTH, unitless=True) for word in words(shape[2])]
+    known = [size for size in sizes if size is not None]
+    if shape[1] == "rect" and len(known) == 4:
+        return min(known[1] - known[3], known[2] - known[0]) <= _SLIVER
+    if shape[1] == "inset" and known:
+        top, right, bottom, left = ([*known, known[1]] if len(known) == 3 else known * 4)[:4]
+        return max(top + bottom, left + right) >= SCREEN_WIDTH
+    if shape[1] == "polygon":
+        return len(set(known[::2])) == 1 or len(set(known[1::2])) == 1
+    return shape[1] in ("circle", "ellipse") and bool(known) and sizes[0] == 0

@@ -1,0 +1,119 @@
+"""The syntax of CSS: declarations, rules and media queries."""
+
+import operator
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length
+
+_OPAQUE = re.compile(
+    r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
+    r"""|\((?<=[uU][rR][lL]\()\s*+[^"')][^)]*+\)?|\\.""",
+    re.DOTALL,
+)
+_STRUCTURE = {ord(mark): f"\\{ord(mark):06x}" for mark in ";{}()[]"}
+_BRACKETS = r"\((?:[^()]++|\([^)]*+\)?)*+\)?|\[[^\]]*+\]?"
+_DECLARATION = re.compile(rf"(?:[^;(\[{{]++|{_BRACKETS}|\{{[^}}]*+\}}?)++")
+_BLOCK_EDGE = re.compile(r"([{}])")
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
+_IMPORTANT = re.compile(r"!\s*+important\s*+\Z", re.IGNORECASE)
+_STATEMENTS = re.compile(r"(?:\s|<!--|-->|@[^;]*+;)*+")
+_SPACE = " \t\n\r\f"
+
+_FEATURE = re.compile(
+    r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([\w-]++)\s*+([:<>=]*+)([^()]*+)\)"
+)
+_SCREEN = {"width": SCREEN_WIDTH, "height": SCREEN_HEIGHT, "pixel-ratio": 1, "color": 8}
+_SCREEN_WORDS = {"prefers-color-scheme": "light", "orientation": "landscape", "hover": "hover"}
+_COMPARISONS = {"min-:": operator.ge, ">=": operator.ge, ">": operator.gt}
+_COMPARISONS |= {"max-:": operator.le, "<=": operator.le, "<": operator.lt}
+
+
+class Rule(NamedTuple):
+    selectors: str
+    declarations: str
+    is_layered: bool = False
+
+
+def declarations(css: str) -> Iterator[tuple[str, str, bool]]:
+    """Each one's property, its value and whether it is important."""
+    for declaration in _DECLARATION.findall(_without_comments(css)):
+        name, _, value = declaration.partition(":")
+        if important := "!" in value and _IMPORTANT.search(value):
+            value = value[: important.start()]
+        yield unescaped(name.strip(_SPACE)).lower(), value.strip(_SPACE), bool(important)
+
+
+def rules(sheet: str) -> Iterator[Rule]:
+    """The rules that apply on a screen. An @import is passed over."""
+    enclosing: list[Rule | None] = [Rule("", "")]  # None for a block that does not apply
+    pieces = _BLOCK_EDGE.split(_without_comments(sheet) + "}")
+    for text, edge in zip(pieces[::2], pieces[1::2], strict=False):
+        outer, prelude = enclosing[-1], text
+        if outer and outer.selectors:
+            own, _, prelude = text.rpartition(";") if edge == "{" else (text, "", "")
+            yield Rule(outer.selectors, own, outer.is_layered)
+        if edge == "{":
+            enclosing.append(outer and _inner_rule(outer, prelude))
+        elif len(enclosing) > 1:
+            enclosing.pop()
+
+
+def applies_on_screen(media: str) -> bool:
+    for query in media.lower().split(","):
+        words = _FEATURE.sub(lambda found: " all " if _holds(found) else " none ", query).split()
+        is_negated = words[:1] == ["not"]
+        met = [word in ("all", "screen") for word in words if word not in ("not", "only", "and")]
+        if (any(met) if "or" in words else all(met)) != is_negated:
+            return True
+    return False
+
+
+def unescaped(css: str) -> str:
+    return _ESCAPE.sub(_escaped_character, css) if "\\" in css else css
+
+
+def _escaped_character(escape: re.Match[str]) -> str:
+    code = int(escape[1], 16) if escape[1] else ord(escape[2])
+    return "\ufffd" if code > 0x10FFFF or 0xD800 <= code < 0xE000 else chr(code)
+
+
+def _without_comments(css: str) -> str:
+    """Also escapes the punctuation in strings and addresses, so that the rest can be split."""
+    return _OPAQUE.sub(_harmless, css)
+
+
+def _harmless(found: re.Match[str]) -> str:
+    piece = found[0]
+    if piece[0] == "\\":
+        return _STRUCTURE.get(ord(piece[1]), piece)
+    return {"/": " ", "(": "()"}.get(piece[0]) or piece.translate(_STRUCTURE)
+
+
+def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
+    skipped = _STATEMENTS.match(prelude)
+    prelude = prelude[skipped.end() if skipped else 0 :].strip()
+    keyword = prelude[:10].lower()
+    if keyword.startswith("@media"):
+        return outer if applies_on_screen(prelude[len("@media") :]) else None
+    if keyword.startswith("@supports"):
+        return None if prelude[len("@supports") :].lstrip().lower().startswith("not") else outer
+    if keyword.startswith("@layer"):
+        return outer._replace(is_layered=True)
+    if not prelude or prelude.startswith("@") or len(outer.selectors) * len(prelude) > 1 << 16:
+        return None
+    if outer.selectors:
+        parent = f":is({outer.selectors})" if "," in outer.selectors else outer.selectors
+        nested = [own if "&" in own else f"& {own}" for own in prelude.split(",")]
+        prelude = ",".join(nested).replace("&", parent)
+    return Rule(prelude, "", outer.is_layered)
+
+
+def _holds(feature: re.Match[str]) -> bool:
+    bound, name, relation, value = feature.groups("")
+    if not relation:
+        return name in _SCREEN or name in _SCREEN_WORDS
+    if name not in _SCREEN or (size := length(value.strip(), 16, 0, unitless=True)) is None:
+        return _SCREEN_WORDS.get(name) == value.strip()
+    return bool(_COMPARISONS.get(bound + relation, operator.eq)(_SCREEN[name], size))
