@@ -43,10 +43,6 @@ def _as_mapping(row: Any) -> Mapping[Any, object]:
         return row
     if hasattr(row, "_asdict"):  # pandas puts the frame's index first
         return {key: value for key, value in row._asdict().items() if key != "Index"}
-    if hasattr(row, "items"):  # a Series of pandas
-        return dict(row.items())
-    if getattr(row, "ndim", None) == 1:
-        return {str(number): value for number, value in enumerate(row.tolist(), 1)}
     if hasattr(type(row), "columns"):
         grids = list(islice(read_frame(row, 2), 1))
         if len(grids) != 1 or len(grids[0].lines) != 1:
@@ -55,6 +51,10 @@ def _as_mapping(row: Any) -> Mapping[Any, object]:
             name: cells.values[0] if isinstance(cells, Numbers) else cells[0]
             for name, cells in zip(*grids[0][:2], strict=True)
         }
+    if hasattr(row, "items"):  # a Series of pandas
+        return dict(row.items())
+    if getattr(row, "ndim", None) == 1:
+        return {str(number): value for number, value in enumerate(row.tolist(), 1)}
     raise TypeError(
         f"documents are all texts or all rows, such as mappings; {type(row).__name__} will not do"
     )

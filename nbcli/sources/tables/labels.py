@@ -55,8 +55,10 @@ def ends_in_totals(grid: Grid, layout: Layout) -> bool:
     if layout.label is not None and grid.columns[layout.label][-1] in layout.common_labels:
         return False
     return any(
-        kind != "text" and label_key(cells[-1]) in _TOTALS and cells.count(cells[-1]) == 1
+        label_key(cells[-1]) in _TOTALS
+        and (layout.label is not None or cells.count(cells[-1]) == 1)
         for cells, kind in zip(grid.columns, layout.kinds, strict=False)
+        if kind != "text"
     )
 
 

@@ -1,6 +1,6 @@
 """A program that pickles a workbook's rows to stdout: PATH SHEET MOST_BYTES MOST_CELLS.
 
-calamine lays a sheet out whole, so two cells in opposite corners ask for 500 GB, and it aborts
+calamine lays a sheet out whole, so a small file can make it ask for gigabytes, and it aborts
 when refused. A process of its own can be given a limit, and can die alone. The first thing
 pickled is what is wrong, or None.
 """
@@ -27,7 +27,7 @@ def main(path: str, name: str, most_bytes: str, most_cells: str) -> None:
     except calamine.PasswordError:
         return _send("the workbook has a password; save a copy without one")
     except calamine.CalamineError as error:
-        return _send(f"the workbook is damaged ({error}); get a new copy, or save it as CSV")
+        return _send(f"the workbook is damaged or too large ({error}); save the table as CSV")
     except LookupError as error:
         return _send(error.args[0])
     if (sheet.total_height + 1) * (sheet.total_width + 1) > int(most_cells):
