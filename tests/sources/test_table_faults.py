@@ -219,7 +219,7 @@ def test_an_absent_key_is_unknown_and_a_null_is_empty():
 def test_a_key_that_first_comes_late_is_read():
     model = nbcli.train(SAMPLES / "tickets.csv")
     rows = [{"text": "my parcel"}] * 30_000 + [{"text": "my parcel", "channel": "chat"}]
-    write("a.jsonl", "{}\n{}\n".format(*map(json.dumps, rows)))
+    write("a.jsonl", "\n".join(map(json.dumps, rows)))
     *_, last = nbcli.classify_files(model, "a.jsonl")
     assert last.log_scores == approx(nbcli.classify(model, rows[-1]).log_scores)
 
@@ -243,7 +243,8 @@ def test_json_as_python_writes_it():
         {"text": "caf\ud83d", "n": math.nan, "label": "a\0"},
         {"text": "x", "n": 2, "label": "a"},
     ]
-    for name, text in (("a.jsonl", "\n".join(map(json.dumps, rows))), ("a.json", json.dumps(rows))):
+    lines = "".join(json.dumps(row) + "\n" for row in rows)
+    for name, text in (("a.jsonl", lines), ("a.json", json.dumps(rows))):
         columns = table_of(text, name).columns
         assert list(map(list, columns)) == [["caf\ufffd", "x"], ["", "2"], ["a", "a"]]
 

@@ -17,6 +17,7 @@ import xlwt
 
 import nbcli
 from nbcli import extras, limits
+from nbcli.sources.input import Input
 from tests.support import ROOT, batches, generated_rows, objects, run, saved_bytes, write
 
 
@@ -58,7 +59,7 @@ def answers(predictions):
 
 
 def digests(source):
-    tables = [batch.table for batch in batches(source, labelled=True) if batch.table]
+    tables = [batch.table for batch in Input({}, source).peek() if batch.table]
     return [digest for table in tables for digest in table.digests().tolist()]
 
 

@@ -3,7 +3,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -12,6 +12,8 @@ from nbcli.sources import streams
 from nbcli.sources.arguments import read_sources
 from nbcli.sources.batches import decode_chunk
 from nbcli.sources.reading import Reading
+from nbcli.sources.chunks import Layout
+from nbcli.sources.tables.rows import _regular_rows, split_rows
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 
 ROWS = [
@@ -287,3 +289,18 @@ def test_any_cells_come_back_wherever_the_batches_fall(cells, most):
 def test_any_text_gives_rows_or_a_reason(text, form):
     found = batches(write("a", text), read_as=form)
     assert all(batch.table or batch.skipped for batch in found)
+
+
+@given(
+    st.lists(st.lists(st.text('a,"\r\n ', max_size=3), min_size=2, max_size=2), max_size=4),
+    st.booleans(),
+)
+@settings(max_examples=1000)
+def test_the_short_cut_agrees_with_the_csv_module(rows, well_quoted):
+    text = io.StringIO()
+    csv.writer(text).writerows(rows)
+    text = text.getvalue() if well_quoted else "".join(",".join(row) + "\n" for row in rows)
+    layout = Layout(",", True, False, ("a", "b"))
+    if grid := _regular_rows(text, 1, layout):
+        found = [list(row) for row in zip(*grid.columns, strict=True)]
+        assert (found, list(grid.lines), []) == split_rows(text, 1, layout)

@@ -10,9 +10,12 @@ from nbcli.cli.console import all_printable, printable
 
 SEPARATORS = {"tsv": "\t", "csv": ","}
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-# A formula proper, or a sign and then a function, a command or another file's cell.
-_COULD_RUN = r"(?s)\s*+(?:=|[-+@].*?(?:[^\W\d][\d.]*+\s*+\(|\||['\]][!#]|\.[a-z]{3,4}!))"
+# Cells are parted by NUL. It is a formula proper, or a sign and then a function, a command or
+# another file's cell.
+_COULD_RUN = (
+    r"\0(?=\s*+(?:=|[-+@][^\0]*?"
+    r"(?:[^\W\d][\d.]*+\s*+\(|\||['\]][!#]|\.[a-z]{3,4}!)))"
+)
 
 
 def lines(texts: Sequence[str]) -> bytes:
@@ -33,11 +36,8 @@ def csv_cells(texts: Sequence[str], separator: str = ",") -> Sequence[str]:
     texts = list(texts)
     whole = "\0".join(["", *texts])
     if any(mark in whole for mark in "=(|!#"):
-        could_run = re.compile(_COULD_RUN).match
-        texts = [
-            f"'{text}" if text.startswith(_FORMULA_STARTS) and could_run(text) else text
-            for text in texts
-        ]
+        guarded = re.sub(_COULD_RUN, "\0'", whole)
+        texts = guarded.split("\0")[1:] if len(guarded) > len(whole) else texts
     if any(mark in whole for mark in (separator, '"', "\n", "\r")):
         texts = [
             '"' + text.replace('"', '""') + '"'

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import filterfalse, repeat
 
+import msgspec
 import numpy as np
 
 from nbcli.arrays import Array
@@ -15,7 +16,8 @@ from nbcli.sources.tables.grids import Numbers
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})
 LARGEST = 1e150  # its square must still be a float
 
-_AS_NAN = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "nan")
+_AS_NULL = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "null")
+_JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 _PLAIN = str.maketrans("．，", ".,", " \xa0\u2009\u202f'’")
 _QUANTITY = re.compile(
     r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−])?+ \s?+
@@ -97,19 +99,24 @@ def ambiguous_cell(cells: Sequence[str], delimiter: str | None) -> str | None:
 
 
 def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | None:
-    """Most columns hold nothing that `float` cannot read."""
+    """Most columns hold nothing but numbers as JSON has them, which msgspec reads fastest."""
     if unit:
         cells = list(map(str.removesuffix, cells, repeat(unit)))
-    if decimal == ",":
-        joined = "\0".join(cells)
-        if "." in joined:
+    if not cells or not (_QUANTITY.fullmatch(cells[0]) or cells[0] in _AS_NULL):  # words
+        return None
+    for texts in (cells, map(_AS_NULL.get, cells, cells)):
+        if decimal != ",":
+            joined = ",".join(texts)
+        elif "." in (joined := "\0".join(texts)):
             return None
-        cells = joined.replace(",", ".").split("\0")[: len(cells)]
-    for texts in (cells, map(_AS_NAN.get, cells, cells)):
+        else:
+            joined = joined.replace(",", ".").replace("\0", ",")
         try:
-            return np.fromiter(map(float, texts), float, len(cells))
-        except ValueError:
+            numbers = _JSON_NUMBERS.decode(f"[{joined}]")
+        except msgspec.DecodeError:
             continue
+        if len(numbers) == len(cells):
+            return np.fromiter(numbers, float, len(numbers))
     return None
 
 

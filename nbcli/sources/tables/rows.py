@@ -20,7 +20,7 @@ FENCE = "```"  # around a table that was copied from Markdown
 
 def read_rows(text: str, first_line: int, layout: Layout) -> tuple[Grid, Faults]:
     """Rows as wide as the header."""
-    if grid := _plain_rows(text, first_line, layout):
+    if grid := _regular_rows(text, first_line, layout):
         return without_filler(grid), []
     rows, lines, broken = split_rows(text, first_line, layout)
     reason = 'a quote or line break is out of place; inside a quoted cell write " as ""'
@@ -53,18 +53,29 @@ def without_filler(grid: Grid) -> Grid:
     return grid.take(np.delete(np.arange(len(grid.lines)), dropped)) if dropped else grid
 
 
-def _plain_rows(text: str, first_line: int, layout: Layout) -> Grid | None:
-    """Full rows without quotes need no parser: they are one list of cells and line ends."""
-    if '"' in text or len(layout.header) < 2 or layout.spaced:
+def _regular_rows(text: str, first_line: int, layout: Layout) -> Grid | None:
+    """Full rows of a line each need no parser: they are one list of cells and line ends."""
+    step, count = len(layout.header) + 1, text.count("\n")
+    if step < 3 or layout.spaced or not text.endswith("\n"):
         return None
-    text = text.replace("\r\n", "\n") if "\r" in text else text
-    between, step, count = layout.delimiter or ",", len(layout.header) + 1, text.count("\n")
-    cells = text.replace("\n", f"{between}\n{between}").split(between)
-    if cells.pop() or "\r" in text or len(cells) != count * step:
+    parts = text.split('"') if layout.quoted else [text]  # outside quotes, inside, outside...
+    outside = '"'.join(parts[::2])
+    outside = outside.replace("\r\n", "\n") if "\r" in outside else outside
+    if "\r" in outside or len(parts) % 2 == 0:
         return None
-    if cells[step - 1 :: step].count("\n") != count:
+    marked = outside.replace(layout.delimiter or ",", "\0").replace("\n", "\0\n\0")
+    if len(parts) > 1:
+        doubled = parts[2:-1:2].count("")
+        opened, closed = marked.count('\0"') + marked.startswith('"'), marked.count('"\0')
+        if not opened == closed == len(parts) // 2 - doubled or outside.count("\n") != count:
+            return None  # a quote within a bare cell, or a line break within a quoted one
+        first, *rest = marked.split('"')
+        parts[::2] = [first, *[part or '"' for part in rest]]
+        marked = "".join(parts)
+    cells = marked.split("\0")
+    if len(cells) != count * step + 1 or cells[step - 1 :: step].count("\n") != count:
         return None
-    columns: list[Sequence[str]] = [cells[index::step] for index in range(step - 1)]
+    columns: list[Sequence[str]] = [cells[index:-1:step] for index in range(step - 1)]
     return Grid(layout.header, columns, range(first_line, first_line + count))
 
 
