@@ -3,7 +3,6 @@
 The work is `isolated`, because a library that exits with 1 would be taken to say "ham".
 """
 
-import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from typing import IO, NoReturn
 from nbcli import limits
 from nbcli.cli.bogofilter_call import USAGE, Call
 from nbcli.cli.console import emit, log
-from nbcli.cli.process import isolated, set_up
+from nbcli.cli.process import isolated, leave, set_up
 from nbcli.cli.relay import refusing, relay
 from nbcli.errors import OptionError, in_words
 from nbcli.mail.bogosity import REMOVED, Bogosity
@@ -35,8 +34,7 @@ def main() -> NoReturn:
             os.close(1)  # first, as Claws Mail may be waiting for a line
             while os.read(0, limits.MB):
                 pass
-    gc.freeze()
-    sys.exit(code)
+    leave(code)
 
 
 def _run(call: Call) -> int:

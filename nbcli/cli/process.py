@@ -5,7 +5,7 @@ import os
 import pickle
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 from nbcli.errors import NbcliError, in_words
 
@@ -17,6 +17,11 @@ def set_up() -> None:
     for library in ("OPENBLAS", "OMP", "MKL"):
         os.environ[f"{library}_NUM_THREADS"] = "1"
     gc.set_threshold(200_000)  # we make few cycles; looking for them slows imports and batches
+
+
+def leave(code: int) -> NoReturn:
+    """Exit at once, with all output written. Tidying up after a fork would touch every page."""
+    os._exit(code)
 
 
 def isolated(work: Callable[[], Result]) -> Result:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from nbcli import limits
 from tests.mail.agents import AGENTS, deliver
 from tests.support import (
     HAM,
@@ -17,6 +18,7 @@ from tests.support import (
     blocks,
     launcher,
     needs,
+    objects,
     run,
     write,
 )
@@ -77,6 +79,15 @@ def test_a_failure_passes_the_mail_on(trained, arguments, strict):
     done = run(*arguments, *["--strict"] * strict, stdin=FORGED + message, code=75 * strict)
     assert done.stdout == message
     assert "not filtered" in done.err
+
+
+def test_a_message_over_the_limit_is_judged_as_classify_judges_it(trained):
+    message = SPAM + (b"x" * 999 + b"\n") * (limits.DOCUMENT_BYTES // 900)
+    [verdict] = objects("classify", "--min-confidence", 0.99, write("big.eml", message))
+    head = f"X-Nbcli-Label: {verdict['label']}\nX-Nbcli-Confidence: {verdict['confidence']:.4f}\n"
+    printed = run("filter", "--strict", stdin=FORGED + message).stdout
+    assert printed.startswith(head.encode())
+    assert unstamped(printed) == message
 
 
 @pytest.mark.parametrize("kilobytes", range(60_000, 240_000, 20_000))

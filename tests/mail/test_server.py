@@ -114,6 +114,14 @@ def test_spamc_gets_no_forgery_below_a_line_that_holds_a_cr(server, options):
     assert done.stdout.endswith(b" required=5.0\nTo: a\n\r\nCc: b\n\nbody\n")
 
 
+def test_a_message_over_the_limit_is_judged_on_its_start(server, mail_model):
+    message = SPAM + (b"x" * 999 + b"\n") * (limits.DOCUMENT_BYTES // 900)
+    head, _, body = ask("PROCESS", FORGED + message).partition(b"\r\n\r\n")
+    assert b"Content-length: %d\r\n" % len(body) in head
+    assert b"Confidence: %.4f\n" % nbcli.classify(mail_model, message).confidence in body[:99]
+    assert body.endswith(b" required=5.0\n" + message)
+
+
 def test_a_failure_is_logged_and_the_mail_comes_back_without_forgeries(trained, monkeypatch):
     script = "from nbcli.mail import service; service.judge_mail = lambda *_: 1 / 0\n"
     script += "from nbcli.cli.main import main; main()"

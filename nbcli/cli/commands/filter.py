@@ -10,6 +10,7 @@ import click
 
 from nbcli.cli.common_options import common, min_confidence
 from nbcli.cli.console import log
+from nbcli.cli.process import leave
 from nbcli.cli.relay import refusing, relay
 from nbcli.errors import in_words
 from nbcli.mail.judging import MIN_CONFIDENCE, Judgement, judge_mail
@@ -67,5 +68,5 @@ def _deliver(judge: Callable[[bytes], Judgement], strict: bool, keep_headers: bo
         raise
     except (OSError, MemoryError) as error:
         log(f"the mail could not be passed on: {in_words(error)}")
-        sys.exit(_TRY_AGAIN)
-    sys.exit(_TRY_AGAIN if strict and judgement is None else 0)
+        leave(_TRY_AGAIN)
+    leave(_TRY_AGAIN if strict and judgement is None else 0)
