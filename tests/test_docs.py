@@ -50,6 +50,12 @@ def test_the_api_example(shell, capsys):
     ]
 
 
+def test_the_frame_example(shell):
+    [example], found = blocks(ROOT / "docs/tables.md", "python"), {}
+    exec(example, found)
+    assert (found["tickets"]["verdict"] == found["tickets"]["label"]).mean() > 0.9
+
+
 def test_the_standard_library_alone_gets_the_same_numbers(shell):
     shell("nbcli train sample_data/corpus --variant multinomial --alpha 0.5")
     [example], found = blocks(ROOT / "docs/model-format.md", "python"), {}

@@ -93,7 +93,7 @@ def guess_records(
 ) -> str | None:
     """The format of a table whose file has no telling name.
 
-    Given `columns`, it is a table only if its first line names them all or, if it must be
+    Given `columns`, it is a table only if its first line names some of them or, if it must be
     `labelled`, names a label column.
     """
     if starts_as_mail(start):
@@ -105,13 +105,11 @@ def guess_records(
     cells = {column_key(cell.strip(' "\r')) for cell in re.split(r'[,;\t{]|":', line)}
     if columns is None or (labelled and len(cells) > 1 and cells & LABEL_NAMES):
         return form
-    is_prose = len(columns) == 1 and form == "csv" and re.search("[,;] ", line)
+    keys = set(map(column_key, columns))
     has_rows = b"\n" in start.rstrip() or len(cells) > 1
-    return (
-        form
-        if columns and has_rows and not is_prose and cells >= set(map(column_key, columns))
-        else None
-    )
+    may_be_prose = form == "csv" and re.search("[,;] ", line)
+    is_named = len(cells & keys) >= (2 if may_be_prose else 1)
+    return form if has_rows and is_named else None
 
 
 def _is_binary(start: bytes) -> bool:

@@ -83,6 +83,7 @@ def test_a_workbook_is_saved_as_csv_and_never_replaced():
     [
         (SHEET + "4;a;b;c;d\r\n", (), 1, "a.csv was not written"),
         ("channel;text\nchat;parcel\n", ("--fill",), 1, "no column of labels"),
+        (SHEET, ("--encoding", "ascii"), 1, "would be lost"),
         (SHEET, ("--format", "json"), 2, "would replace a source"),
         (SHEET, ("--read-as", "lines"), 2, "would replace a source"),
     ],

@@ -84,6 +84,9 @@ def test_a_row_that_says_total_is_kept_if_it_has_an_ordinary_label(place):
         ("-$5", "", -5),
         ("$-5", "$", -5),
         ("−5", "", -5),
+        ("+.5", "", 0.5),
+        ("007", "", 7),
+        ("1_0", "", math.nan),
         ("USD 5", "$", 5),
         ("1\u202f234.5", "", 1234.5),
         ("1,23,456", "", 123456),
@@ -208,6 +211,11 @@ def test_a_lacking_column_is_no_evidence_unless_it_seems_renamed():
         cells(model, "id,label\n7,bug\n")
     with pytest.raises(nbcli.InputError, match="does not know via"):
         nbcli.classify(model, {"via": "chat", "text": "my parcel"})
+
+
+def test_a_pipe_that_lacks_a_column_is_still_a_table():
+    run("train", SAMPLES / "tickets.csv")
+    assert len(objects("classify", stdin="id,text\n1,parcel\n2,invoice\n")) == 2
 
 
 def test_an_absent_key_is_unknown_and_a_null_is_empty():

@@ -11,8 +11,8 @@ import nbcli
 from nbcli.sources import streams
 from nbcli.sources.arguments import read_sources
 from nbcli.sources.batches import decode_chunk
-from nbcli.sources.reading import Reading
 from nbcli.sources.chunks import Layout
+from nbcli.sources.reading import Reading
 from nbcli.sources.tables.rows import _regular_rows, split_rows
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 

@@ -49,7 +49,13 @@ class SavedVerdicts(AbstractContextManager["SavedVerdicts"]):
         try:
             with self._opened() as file:
                 file.write(encode(title))
-                file.writelines(map(encode, texts))
+                for text in texts:
+                    if self._is_source and "\ufffd" in text:
+                        raise InputError(
+                            f"{self._path} has bytes that are no {encoding}, which would be lost; "
+                            "give --encoding, or name another file with -o"
+                        )
+                    file.write(encode(text))
                 file.write(encode("", True))
         except UnicodeEncodeError as error:
             raise InputError(

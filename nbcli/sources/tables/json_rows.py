@@ -50,7 +50,9 @@ def read_json_array(blocks: Iterator[bytes], most: int) -> Iterator[Grid]:
     try:
         found = _parsed(content.decode(errors="replace"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"it is not valid JSON ({error}); export it again") from None
+        raise InputError(
+            f"it is not valid JSON ({error}); write one array, or an object on each line"
+        ) from None
     objects = found if isinstance(found, list) else [found]
     for number, one in enumerate(objects, 1):
         if not isinstance(one, dict):

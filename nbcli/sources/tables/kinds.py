@@ -10,7 +10,7 @@ import numpy as np
 from nbcli.arrays import where
 from nbcli.errors import InputError
 from nbcli.settings import LABEL_NAMES, column_key
-from nbcli.sources.tables.numbers import is_missing, parse_numbers, unit_of
+from nbcli.sources.tables.numbers import MISSING, parse_numbers, unit_of
 
 TEXT_NAMES = frozenset(
     {"text", "message", "body", "subject", "content", "comment", "description", "review"}
@@ -90,7 +90,12 @@ def kind_of(name: str, values: Sequence[str], rows: int) -> str:
 
 
 def filled(cells: Sequence[str]) -> list[str]:
-    return [cell for cell in map(str.strip, cells) if len(cell) > 4 or not is_missing(cell)]
+    cells = list(map(str.strip, cells))
+    return [
+        cell
+        for cell, key in zip(cells, map(str.casefold, cells), strict=True)
+        if key not in MISSING
+    ]
 
 
 def _numeric_kind(values: Sequence[str], rows: int) -> str | None:

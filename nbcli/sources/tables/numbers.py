@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import filterfalse, repeat
 
 import msgspec
@@ -99,7 +100,7 @@ def ambiguous_cell(cells: Sequence[str], delimiter: str | None) -> str | None:
 
 
 def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | None:
-    """Most columns hold nothing but numbers as JSON has them, which msgspec reads fastest."""
+    """Most columns hold nothing but bare numbers, which can be read all at once."""
     if unit:
         cells = list(map(str.removesuffix, cells, repeat(unit)))
     if not cells or not (_QUANTITY.fullmatch(cells[0]) or cells[0] in _AS_NULL):  # words
@@ -111,13 +112,18 @@ def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | Non
             return None
         else:
             joined = joined.replace(",", ".").replace("\0", ",")
-        try:
-            numbers = _JSON_NUMBERS.decode(f"[{joined}]")
-        except msgspec.DecodeError:
-            continue
-        if len(numbers) == len(cells):
+        if len(numbers := _listed_numbers(joined)) == len(cells):
             return np.fromiter(numbers, float, len(numbers))
     return None
+
+
+def _listed_numbers(joined: str) -> Sequence[float | None]:
+    """msgspec is three times as fast as `float`, but JSON has no ".5", "+5" or "05"."""
+    with suppress(msgspec.DecodeError):
+        return _JSON_NUMBERS.decode(f"[{joined}]")
+    with suppress(ValueError):
+        return [] if "_" in joined else list(map(float, joined.replace("null", "nan").split(",")))
+    return []
 
 
 def _unit(found: re.Match[str]) -> str:

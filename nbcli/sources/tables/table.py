@@ -71,7 +71,10 @@ class Table:
 
 def read_table(records: Records, layout: Layout) -> tuple[Table, list[Skip]]:
     source = records.source
-    grid, faults = read_grid(records, layout)
+    try:
+        grid, faults = read_grid(records, layout)
+    except InputError as error:
+        raise SourceError(source, str(error)) from None
     skipped = [Skip(f"{source}:{line}", reason, "failed") for line, reason in faults]
     skipped += [Skip(source, note, "note") for note in layout.notes if records.starts_file]
     if records.ends_file and ends_in_totals(grid, layout):
@@ -87,8 +90,5 @@ def read_grid(records: Records, layout: Layout) -> tuple[Grid, Faults]:
     text = records.text.decode(errors="replace").replace("\0", "").removesuffix("\x1a")
     if layout.delimiter:
         return read_rows(text, records.first_line, layout)
-    try:
-        grid, faults = read_json_lines(text, records.first_line)
-    except InputError as error:
-        raise SourceError(records.source, str(error)) from None
+    grid, faults = read_json_lines(text, records.first_line)
     return grid.under(layout.header), faults

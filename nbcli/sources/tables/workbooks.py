@@ -52,11 +52,15 @@ def _rows(path: str, sheet: str) -> Iterator[list[Any]]:
     command = [sys.executable, "-P", _READER, path, sheet, *bounds]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as reader:
         sent = cast(IO[bytes], reader.stdout)
-        with suppress(EOFError, pickle.UnpicklingError):
+        try:
             if fault := pickle.load(sent):
                 raise InputError(fault)
             while True:
                 yield from pickle.load(sent)
+        except (EOFError, pickle.UnpicklingError):
+            reader.wait()
+        finally:
+            reader.kill()  # forked workers hold its pipe open, so it would not see us leave
     if reader.returncode:
         raise InputError(
             "the workbook is damaged, or a sheet spans too many cells to hold; "
