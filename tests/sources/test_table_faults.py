@@ -84,6 +84,7 @@ def test_a_row_that_says_total_is_kept_if_it_has_an_ordinary_label(place):
         ("-$5", "", -5),
         ("$-5", "$", -5),
         ("−5", "", -5),
+        ("－５．５％", "", -5.5),
         ("+.5", "", 0.5),
         ("007", "", 7),
         ("1_0", "", math.nan),
@@ -181,6 +182,13 @@ def test_codes_that_repeat_are_no_identifiers():
     rows = "".join(f"{5411 + n % 20 * 37},{n % 20 * 3},{n},c{n % 2}\n" for n in range(30))
     table = table_of("mcc,merchant id,id,label\n" + rows)
     assert [column.name for column in model_columns("tabular", table)] == ["mcc", "merchant id"]
+
+
+def test_a_date_as_a_count_of_days_is_left_out():
+    assert table_of("Due date,days,label\n45352,45352,a\n45370,45370,b\n").kinds[:2] == (
+        "date",
+        "number",
+    )
 
 
 def test_a_table_of_counts():

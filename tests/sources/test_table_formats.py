@@ -138,6 +138,14 @@ def test_no_key_is_dropped_for_its_name():
     assert nbcli.classify(model, {"label": "y"}).label == "dear"
 
 
+def test_long_texts_come_a_few_at_a_time():
+    frame = pandas.DataFrame({"text": ["word " * 100_000] * 20, "label": "a"})
+    sizes = [len(batch.sources) for batch in Input({}, frame).peek()]
+    assert (sum(sizes), max(sizes)) == (20, 4)
+    with pytest.raises(nbcli.InputError, match="row 1 is over 16 MB"):
+        nbcli.train_texts([{"text": "word " * 4_000_000}], ["a"])
+
+
 def test_long_identifiers_keep_every_digit():
     ids = pandas.array([2**60, 2**60 + 1, None], "Int64")
     found = digests(pandas.DataFrame({"id": ids, "label": list("aab")}))

@@ -123,6 +123,8 @@ def test_whole_numbers_are_one_label_with_or_without_a_decimal():
         (range(1, 3001), "identifier"),
         ([2, 3, 4, "5more"] * 10, "category"),
         ([f"{n}-Mar-24" for n in range(1, 30)], "date"),
+        ([f"{n} March 2024" for n in range(1, 30)], "date"),
+        ([f"Mar {n} 2024 10:30" for n in range(1, 30)], "date"),
     ],
 )
 def test_kinds_of_column(cells, kind):

@@ -62,6 +62,18 @@ class Grid(NamedTuple):
         absent = {index: lacking[rows] for index, lacking in self.absent.items()}
         return Grid(self.header, columns, [self.lines[n] for n in picks], absent)
 
+    def parts(self, most_bytes: int) -> Iterator["Grid"]:
+        """Its rows, in grids that are no larger unless one row is."""
+        size, rows = self.size, len(self.lines)
+        if rows > 1 and size > most_bytes:
+            for some in np.array_split(np.arange(rows), min(size // most_bytes + 1, rows)):
+                yield from self.take(some).parts(most_bytes)
+        elif size > limits.TEXT_BYTES:
+            most = limits.TEXT_BYTES // limits.MB
+            raise InputError(f"row {self.lines[0]} is over {most} MB; shorten it")
+        elif rows:
+            yield self
+
     def under(self, header: tuple[str, ...]) -> "Grid":
         """Objects' columns in the order of `header`, and then any that it lacks."""
         if self.header == header:

@@ -19,7 +19,13 @@ _ID_NAME = re.compile(
     r"(?:.* )?(?:id|uuid|guid|no|nr|zip|zip code|postcode|postal code|phone)"
     r"|key|index|idx|row|#|unnamed: \d+"
 )
-_DATE = re.compile(r"\d{1,4}[-/.](?:\d\d?|[A-Za-z]{3})[-/.]\d{1,4}(?:[ T]\d\d?:\d\d.*)?")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(?:[a-z]{{3,9}}, )?(?:\d{{1,4}}[-/.](?:\d\d?|[a-z]{{3}})[-/.]\d{{1,4}}"
+    rf"|(?:\d\d? {_MONTH}|{_MONTH} \d\d?),? \d{{4}})(?:(?:,? |T)\d\d?:\d\d.*)?",
+    re.IGNORECASE,
+)
+_DATE_NAME = re.compile(r"(?:.* )?(?:date|datetime|timestamp)")
 _UNUSED = ("identifier", "empty", "ignored", "output")
 _MOST_REMARKS = 3
 _MOST_WORDS = 100  # counted in a cell
@@ -76,6 +82,8 @@ def kind_of(name: str, values: Sequence[str], rows: int) -> str:
         return "identifier" if distinct > 0.8 * len(values) else "category"
     if values and sum(map(bool, map(_DATE.fullmatch, values))) >= 0.9 * len(values):
         return "date"
+    if numeric and _DATE_NAME.fullmatch(key) and min(map(len, values)) >= 5:
+        return "date"  # as a count of days or seconds, or as 20240131
     if numeric:
         return numeric
     words = sum(len(value.split(None, _MOST_WORDS)) for value in values)

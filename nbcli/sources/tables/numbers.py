@@ -19,10 +19,11 @@ LARGEST = 1e150  # its square must still be a float
 
 _AS_NULL = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "null")
 _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
-_PLAIN = str.maketrans("．，", ".,", " \xa0\u2009\u202f'’")
+_PLAIN = str.maketrans("．，−－＋", ".,--+", " \xa0\u2009\u202f'’")
+_NARROW = {"＄": "$", "￥": "¥", "％": "%"}
 _QUANTITY = re.compile(
-    r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−])?+ \s?+
-    (?:(?P<currency>[$€£¥₹]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
+    r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−－＋])?+ \s?+
+    (?:(?P<currency>[$€£¥₹＄￥]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
     (?P<digits>[.,]?+\d (?:[\d.,．，'’]|\s(?=\d)){0,400}+ (?:[eE][-+]?\d{1,4})?+)
     (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+ \s*+""",
     re.VERBOSE,
@@ -127,7 +128,8 @@ def _listed_numbers(joined: str) -> Sequence[float | None]:
 
 
 def _unit(found: re.Match[str]) -> str:
-    return found["unit"] or found["currency"] or ""
+    unit = found["unit"] or found["currency"] or ""
+    return _NARROW.get(unit, unit)
 
 
 def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
@@ -135,7 +137,8 @@ def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
     marks = (",.", ".,") if decimal == "," else (".,", ",.")
     fitting = (pair for pair in marks if _WRITTEN_WITH[pair[0]].fullmatch(digits))
     signs = "".join(filter(None, found.group("bracket", "sign", "inner", "after", "last")))
-    if not (pair := next(fitting, "")) or signs not in ("", "+", "-", "−", "()"):
+    signs = signs.translate(_PLAIN)
+    if not (pair := next(fitting, "")) or signs not in ("", "+", "-", "()"):
         return math.nan
     value = float(digits.replace(pair[1], "").replace(pair[0], "."))
     if signs not in ("", "+"):  # an accountant's minus is brackets, or follows the number

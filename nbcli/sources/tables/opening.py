@@ -71,9 +71,9 @@ def read_grids(source: str, grids: Iterator[Grid], reading: Reading) -> Iterator
     if (first := next(grids, None)) is None:
         return
     pieces = (
-        Records(source, b"", grid.lines[0], False, reading.label, None, grid)
+        Records(source, b"", part.lines[0], False, reading.label, None, part)
         for grid in chain([first], grids)
-        if len(grid.lines)
+        for part in grid.parts(2 * limits.MB)
     )
     yield from _laid_out(pieces, _TYPED._replace(header=first.header), reading)
 

@@ -8,6 +8,7 @@ from nbcli.sources.tables.frames import read_frame
 from nbcli.sources.tables.grids import Grid, rows_at_once
 
 _BUFFER_BYTES = 1 << 20
+_BATCH_BYTES = 1 << 23
 
 
 def read_parquet(path: str, most: int) -> Iterator[Grid]:
@@ -20,7 +21,11 @@ def read_parquet(path: str, most: int) -> Iterator[Grid]:
             table = pyarrow.parquet.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
             # pandas stores a frame's index under such a name.
             names = [name for name in table.schema_arrow.names if not name.startswith("__index_")]
-            line, step = 1, rows_at_once(len(names), most)
+            groups = map(table.metadata.row_group, range(table.num_row_groups))
+            row_bytes = max(
+                [one.total_byte_size // (one.num_rows + 1) for one in groups], default=0
+            )
+            line, step = 1, rows_at_once(len(names), min(most, _BATCH_BYTES // (row_bytes + 1) + 1))
             for batch in table.iter_batches(step, columns=names, use_threads=False):
                 yield from read_frame(pyarrow.Table.from_batches([batch]), most, line)
                 line += len(batch)
