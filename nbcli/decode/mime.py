@@ -22,7 +22,7 @@ _PARAMETER = re.compile(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\
 _DELIMITER_END = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
 _REST_OF_LINE = re.compile(rb"().*+\n?")
 _BLANK = re.compile(rb"\s*+")
-_ATTACHED_MAIL = ("message/rfc822", "message/global", "message/news")
+ATTACHED_MAIL = ("message/rfc822", "message/global", "message/news")
 _MOST_DELIMITERS = 250_000
 _LAST_DELIMITERS = 16
 
@@ -66,14 +66,15 @@ class Part(NamedTuple):
 class MimeParser:
     """Parts are views of the one buffer. The counts that are left bound the work on a mail."""
 
-    def __init__(self) -> None:
+    def __init__(self, opens_mail: bool = True) -> None:
+        self._opened = ATTACHED_MAIL if opens_mail else ()
         self._parts_left, self._delimiters_left = limits.MIME_PARTS, _MOST_DELIMITERS
 
     def part(self, data: bytes, start: int, end: int, depth: int = 0, default: str = "") -> Part:
         """The part whose headers begin at `start`."""
         subject = b""
         part, start = _read_head(data, start, end, default)
-        while part.content_type in _ATTACHED_MAIL and self._delimiters_left > 0:
+        while part.content_type in self._opened and self._delimiters_left > 0:
             if part.encoding in ("base64", "quoted-printable"):
                 if depth >= limits.MIME_DEPTH or end - start > limits.HTML_BYTES:
                     break

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from fast_mail_parser import ParseError, parse_email_tree
-
 from nbcli import limits
+from nbcli.decode.mime import ATTACHED_MAIL, MimeParser
+from nbcli.decode.transfer import decode_transfer
 from nbcli.sources.streams import PAUSE
 
 # A body line may begin "From " too. An envelope holds a time or at most one word, and a
@@ -17,7 +17,6 @@ _ENVELOPE = (
 _LOOKAHEAD = 1024  # longer than any match of the above
 _STARTS_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
 _SEPARATOR = re.compile(rb"\n" + _ENVELOPE)
-_MESSAGE_TYPES = ("message/rfc822", "message/global")
 _MESSAGE_ID = re.compile(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
 _EMLX_LENGTH = re.compile(rb"\s*(\d{1,12})[ \r]*\n")
 
@@ -50,17 +49,14 @@ def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, list[int]]]:
 
 def attached_messages(mail: bytes) -> list[bytes]:
     """Those that were forwarded with it, as they were sent."""
-    try:
-        parts, found = [parse_email_tree(mail, mode="lazy")], []
-        while parts:
-            part = parts.pop()
-            if part.content_type in _MESSAGE_TYPES or part.filename.lower().endswith(".eml"):
-                found.append(part.content)
-            else:
-                parts += reversed(part.children)
-    except ParseError:
-        return []
-    return [content for content in found if content]
+    end = min(len(mail), limits.DOCUMENT_BYTES)
+    parts, found = [MimeParser(opens_mail=False).part(mail, 0, end)], []
+    while parts:
+        part = parts.pop()
+        if part.content_type in ATTACHED_MAIL or part.file_name("utf-8").lower().endswith(".eml"):
+            found.append(decode_transfer(bytes(part.body), part.encoding))
+        parts += reversed(part.children)
+    return [content for content in found if content.strip()]
 
 
 def message_id(mail: bytes) -> bytes | None:
