@@ -8,16 +8,9 @@ from nbcli.version import __version__
 
 if TYPE_CHECKING:
     from nbcli.api.classifying import classify, classify_files, classify_many
+    from nbcli.api.evaluating import cross_validate, evaluate
     from nbcli.api.explaining import explain
-    from nbcli.api.models import (
-        cross_validate,
-        evaluate,
-        forget,
-        learn,
-        merge,
-        train,
-        train_texts,
-    )
+    from nbcli.api.models import forget, learn, merge, prune, train, train_texts
     from nbcli.model.inspection import inspect
     from nbcli.model.prediction import Prediction
     from nbcli.model.trained import Model
@@ -28,7 +21,8 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError", "Listener", "Model", "ModelError", "NbcliError", "OptionError", "Prediction",
     "__version__", "classify", "classify_files", "classify_many", "cross_validate", "evaluate",
-    "explain", "forget", "inspect", "learn", "load", "merge", "save", "train", "train_texts",
+    "explain", "forget", "inspect", "learn", "load", "merge", "prune", "save", "train",
+    "train_texts",
 ]  # fmt: skip
 
 _HOMES = (
@@ -39,6 +33,7 @@ _HOMES = (
     "model.inspection",
     "api.models",
     "store.saving",
+    "api.evaluating",
 )
 
 

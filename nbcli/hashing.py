@@ -46,7 +46,11 @@ def hash_spans(buffer: Array, starts: Array, lengths: Array) -> Array:
 
 
 def keys_of(names: Strings) -> Array:
-    """The keys of packed feature names, each one or more tokens with a space between."""
+    return hash_names(names) & KEY_MASK
+
+
+def hash_names(names: Strings) -> Array:
+    """The hashes of packed feature names, each one or more tokens with a space between."""
     buffer = np.concatenate([names.data, np.zeros(LOAD, np.uint8)])
     ends = where((buffer == ord(" ")) | (buffer == NEWLINE))
     starts = np.concatenate([[0], ends + 1])[:-1]
@@ -59,5 +63,4 @@ def keys_of(names: Strings) -> Array:
         keys[longer] = follow(keys[longer], hashes[first[longer] + step])
         longer = longer[last[longer] > first[longer] + step]
         step += 1
-    keys &= KEY_MASK
     return keys

@@ -4,6 +4,7 @@ MB = 1 << 20
 
 DOCUMENT_BYTES = 64 * MB  # one mail or file, after decompression
 TEXT_BYTES = 16 * MB  # the readable text of one document, line or row
+TEXT_END_CHARACTERS = 1 << 19  # what the default model reads at each end of a text
 COLUMNS = 10_000
 JSON_BYTES = 256 * MB  # one array, which is held whole
 WORKBOOK_BYTES = 1024 * MB  # unpacked

@@ -73,3 +73,8 @@ def _key(name: str) -> str:
 
 
 _ROLES = {_key(name): role for role, names in _NAMES.items() for name in names.split(",")}
+
+
+def is_filtered(name: str) -> bool:
+    """Whether mail under this label makes its model a spam filter."""
+    return name.strip().casefold() == "ham" or is_junk(name)

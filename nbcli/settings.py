@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 Variant = Literal[
-    "weighted", "multinomial", "complement", "bernoulli", "gaussian", "categorical", "mixed"
-]
+    "weighted", "tabular",
+    "multinomial", "complement", "bernoulli", "gaussian", "categorical", "mixed",
+]  # fmt: skip
 TextVariant = Literal["weighted", "multinomial", "complement", "bernoulli"]
 FeatureMode = Literal["counts", "binary", "tfidf"]
 ColumnKind = Literal["number", "category", "text", "count"]
@@ -36,7 +37,12 @@ class Field(Struct, frozen=True, omit_defaults=True):
 
     @property
     def holds_words(self) -> bool:
-        return self.extractor in ("words", "terms", "bigrams")
+        return self.extractor in ("words", "terms", "bigrams", "counts")
+
+    @property
+    def counted_as(self) -> str:
+        """The field whose counts this one is estimated from."""
+        return f"{self.column}/value" if self.extractor == "size" else self.name
 
 
 class Settings(Struct, frozen=True):
@@ -49,17 +55,24 @@ class Settings(Struct, frozen=True):
     label_column: str | None = None
     fields: tuple[Field, ...] = ()
     unused_columns: tuple[str, ...] = ()  # met in training, so no sign of a renamed column
+    cap: Annotated[float, Meta(ge=0.01)] | None = None  # see `model.trained.saturation`
 
     @property
     def by_column(self) -> bool:
         """Whether each column has fields of its own. If not, a document is one text."""
-        return self.variant != self.text
+        return self.variant != self.text or any(own.kind == "count" for own in self.columns)
+
+    @property
+    def scorer(self) -> Variant | None:
+        """The variant whose traits the model has."""
+        return self.variant if self.variant == "tabular" else self.text
 
     @property
     def summary(self) -> str:
         """Models with the same summary count the same features."""
         details = [f"--features {self.features} --ngrams {self.ngrams}"] if self.text else []
         details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
+        details += sorted(f"{own.name} in {own.unit}" for own in self.columns if own.unit)
         return f"{self.variant} ({', '.join(details)})"
 
 

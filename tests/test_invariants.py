@@ -11,7 +11,6 @@ import pytest
 from pytest import approx
 
 import nbcli
-from nbcli.model.trained import Model
 from tests.support import ROOT, generated_rows, generated_texts, saved_bytes, write
 
 
@@ -49,9 +48,10 @@ CASES = {
     "complement": Case({"variant": "complement"}),
     "bernoulli": Case({"variant": "bernoulli"}),
     "unsmoothed-bernoulli": Case({"variant": "bernoulli", "alpha": 0}),
-    "gaussian": Case({}, ("number",)),
-    "categorical": Case({}, ("category",)),
-    "mixed": Case({}, ("number", "category", "text")),
+    "gaussian": Case({"variant": "gaussian"}, ("number",)),
+    "categorical": Case({"variant": "categorical"}, ("category",)),
+    "mixed": Case({"variant": "mixed"}, ("number", "category", "text")),
+    "tabular": Case({}, ("number", "category", "text")),
 }
 every_variant = pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 LEARNERS = {name: case for name, case in CASES.items() if name != "tfidf"}
@@ -62,11 +62,8 @@ def verdicts(model, documents):
     return [one[1:] for one in nbcli.classify_many(model, documents)]
 
 
-def counts_of(model):
-    """A model's file with its scalars fixed, and without the note of how documents came."""
-    tuning = type(model.tuning)(1.0)
-    saved = json.loads(saved_bytes(Model.estimate(model.settings, model.totals, tuning)))
-    return saved, model.remembered().documents, model.remembered().files
+def all_but_memory(model):
+    return saved_bytes(model).rpartition(b'"memory"')[0]
 
 
 @every_variant
@@ -128,11 +125,10 @@ def test_learn_forget_and_merge_are_exact(case):
     a, b = case.source("a", 70, seed=0), case.source("b", 30, seed=1)
     first, second, both = (nbcli.train(sources, **case.options) for sources in (a, b, [a, b]))
     learned = nbcli.learn(first, b)
-    assert (learned.added, counts_of(learned.model)) == (30, counts_of(both))
+    assert (learned.added, all_but_memory(learned.model)) == (30, all_but_memory(both))
     assert not nbcli.learn(learned.model, b).modified
     assert saved_bytes(nbcli.forget(learned.model, b).model) == saved_bytes(first)
-    merged = nbcli.merge([second, first])
-    assert (counts_of(merged), merged.tuning) == (counts_of(both), first.tuning)
+    assert saved_bytes(nbcli.merge([second, first])) == saved_bytes(both)
 
 
 @every_variant
@@ -144,14 +140,15 @@ def test_inspect_has_something_to_show(case):
     assert bool(report["categories"]) == ("category" in case.kinds)
 
 
-@pytest.mark.parametrize("name", CASES)
-def test_released_models_still_open_whole(name):
+@pytest.mark.parametrize(
+    "path",
+    sorted(ROOT.glob("tests/fixtures/format-*/[!e]*.json")),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
+)
+def test_released_models_still_open_whole(path):
     """These files are never regenerated. See fixtures/README.md."""
-    folder = ROOT / "tests/fixtures/format-1"
-    text, expected = (
-        (folder / f"{name}.json").read_text(),
-        json.loads((folder / "expected.json").read_text())[name],
-    )
+    text = path.read_text()
+    expected = json.loads(path.with_name("expected.json").read_text())[path.stem]
     model = nbcli.load(write("model.json", text))
     scores = nbcli.classify(model, expected["document"]).log_scores
     assert scores == approx(

@@ -7,6 +7,7 @@ from typing import Unpack
 
 from nbcli.errors import OptionError
 from nbcli.model.prediction import Prediction, Verdicts, judge
+from nbcli.model.priors import Priors, with_priors
 from nbcli.model.trained import Model
 from nbcli.sources.chunks import Batch
 from nbcli.sources.input import Input, Options, Sources
@@ -14,10 +15,17 @@ from nbcli.sources.objects import Document
 
 
 def classify(
-    model: Model, document: Document, *, min_confidence: float = 0.0, **options: Unpack[Options]
+    model: Model,
+    document: Document,
+    *,
+    min_confidence: float = 0.0,
+    priors: Priors = None,
+    **options: Unpack[Options],
 ) -> Prediction:
     """Classify a text, a mail's bytes, or a row given as a mapping."""
-    return next(classify_many(model, [document], min_confidence=min_confidence, **options))
+    return next(
+        classify_many(model, [document], min_confidence=min_confidence, priors=priors, **options)
+    )
 
 
 def classify_many(
@@ -25,17 +33,25 @@ def classify_many(
     documents: Iterable[Document],
     *,
     min_confidence: float = 0.0,
+    priors: Priors = None,
     **options: Unpack[Options],
 ) -> Iterator[Prediction]:
     """A prediction for each document, in order. Much faster than `classify` in a loop."""
-    return _predictions(model, Input(options, documents=documents), min_confidence)
+    return _predictions(
+        with_priors(model, priors), Input(options, documents=documents), min_confidence
+    )
 
 
 def classify_files(
-    model: Model, sources: Sources = (), *, min_confidence: float = 0.0, **options: Unpack[Options]
+    model: Model,
+    sources: Sources = (),
+    *,
+    min_confidence: float = 0.0,
+    priors: Priors = None,
+    **options: Unpack[Options],
 ) -> Iterator[Prediction]:
     """A prediction for each document in some files, folders, mailboxes or tables."""
-    return _predictions(model, Input(options, sources), min_confidence)
+    return _predictions(with_priors(model, priors), Input(options, sources), min_confidence)
 
 
 def _predictions(model: Model, given: Input, min_confidence: float) -> Iterator[Prediction]:

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Unpack
 
 from nbcli.model.explanation import Explanation, explain_batch
+from nbcli.model.priors import Priors, with_priors
 from nbcli.model.trained import Model
 from nbcli.sources.input import Input, Options
 from nbcli.sources.objects import Document
@@ -15,9 +16,12 @@ def explain(
     *,
     top: int = 10,
     min_confidence: float = 0.0,
+    priors: Priors = None,
     **options: Unpack[Options],
 ) -> Explanation:
     """A document's verdict, with the `top` features that decided it."""
     given = Input({**options, "executor": None}, documents=[document])  # one is not worth sending
-    work = partial(explain_batch, model, top=top, min_confidence=min_confidence)
+    work = partial(
+        explain_batch, with_priors(model, priors), top=top, min_confidence=min_confidence
+    )
     return next(next(given.map(work, model.settings)))

@@ -1,30 +1,30 @@
-"""Making models, changing them and testing them."""
+"""Making models and changing them."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Literal, Unpack
+from itertools import accumulate
+from typing import Literal, Unpack
 
-from nbcli import limits
+from msgspec.structs import replace
+
 from nbcli.errors import InputError, ModelError, OptionError
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
-from nbcli.settings import FeatureMode, Variant
+from nbcli.settings import FeatureMode, Settings, Variant
 from nbcli.sources.flags import DELETED, UNREAD
 from nbcli.sources.input import Input, Options, Path, Sources
 from nbcli.sources.objects import Document
 from nbcli.sources.parcels import NOTHING_ATTACHED
-from nbcli.sources.tables.selection import column_notes
 from nbcli.store import saving
 from nbcli.store.loading import load
 from nbcli.training import fit, update
-from nbcli.training.choice import Recipe, choose
-from nbcli.training.examples import NO_LABEL, Corpus, nothing_to_learn
+from nbcli.training.choice import TEXTBOOK_BELOW, Recipe, choose
+from nbcli.training.examples import NO_LABEL, Corpus, Examples, as_they_are, nothing_to_learn
 from nbcli.training.tuning import untuned
 from nbcli.training.update import Change
 
-if TYPE_CHECKING:
-    from nbcli.training.evaluation import Evaluation
+_MOST_READ_TWICE = 1000  # documents
 
 
 class TrainOptions(Options, total=False):
@@ -60,15 +60,14 @@ def learn(
 ) -> Change:
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
     given = Input(options, sources, documents, job="learn", attached=attached)
-    with _opened(model) as (old, keep), _corpus(given, old or Recipe(), growing=True) as corpus:
-        settings = corpus.settings
-        start = old or Model.estimate(settings, Totals.empty(), untuned(settings))
-        change = update.learn(start, corpus, given.jobs)
+    with _opened(model) as (old, keep):
+        start = old or _made(Recipe(), given, _empty_model, growing=True)
+        change = _changed(start, given, update.learn)
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not read and _was_a_mistake(given, starts_model=old is None):
             raise nothing_to_learn(given.skips)
-        modified = change.modified and bool(read)
-        return keep(change._replace(modified=modified, unread=given.skips.times(UNREAD)))
+        tell_skips(given)
+        return keep(change._replace(unread=given.skips.times(UNREAD)))
 
 
 def forget(
@@ -81,39 +80,43 @@ def forget(
     """Take learned documents out again. Given a path, the file is updated."""
     given = Input(options, sources, documents, job="forget")
     with _opened(model) as (old, keep):
-        if old is None:
-            raise ModelError(f"no model at {model}; name one with -m")
-        with _corpus(given, old, any_label="?") as corpus:
-            return keep(update.forget(old, corpus))
+        change = _changed(_required(old, model), given, update.forget)
+        tell_skips(given)
+        return keep(change)
 
 
-def merge(models: Iterable[Model | Path]) -> Model:
+def prune(model: Model | Path, min_count: int = 2) -> Model:
+    """Drop the features that fewer documents have. Given a path, the file is updated."""
+    if min_count < 1:
+        raise OptionError(f"--min-count cannot be {min_count}; give a number from 1 up")
+    with _opened(model) as (old, keep):
+        old = _required(old, model)
+        pruned = fit.prune(old, min_count)
+        is_smaller = pruned.vocabulary < old.vocabulary
+        return keep(Change(pruned if is_smaller else old, is_smaller)).model
+
+
+def merge(models: Iterable[Model | Path], *, jobs: int = 1) -> Model:
     """The sum of models that were trained alike on different documents."""
-    return fit.merge(
-        (model, f"model {number}") if isinstance(model, Model) else (load(model), os.fspath(model))
-        for number, model in enumerate(models, 1)
-    )
+    given = list(models)
+    if not given:
+        raise ModelError("no models to merge", "name at least one")
+    shards = [own if isinstance(own, Model) else load(own) for own in given]
+    names = [
+        f"model {n}" if isinstance(own, Model) else os.fspath(own) for n, own in enumerate(given, 1)
+    ]
+    grown = [shard.understudy or shard for shard in shards]
+    if len({shard.settings.summary for shard in grown}) > 1:
+        return fit.merge(shards, names, jobs)
+    merged = fit.merge(grown, names, jobs)
+    if _is_tiny(merged) and all(shard.understudy for shard in shards):
+        return replace(fit.merge(shards, names, jobs), understudy=merged)
+    return merged
 
 
-def evaluate(model: Model, sources: Sources = (), **options: Unpack[Options]) -> "Evaluation":
-    """Test a model on labelled documents."""
-    from nbcli.training.evaluation import assess
-
-    with _corpus(Input(options, sources, job="train"), model, named=False) as corpus:
-        return assess(model, corpus)
-
-
-def cross_validate(
-    sources: Sources = (), folds: int = 5, **options: Unpack[TrainOptions]
-) -> "Evaluation":
-    """Test a way of training by stratified folds."""
-    from nbcli.training import evaluation
-
-    if folds < 2:
-        raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
-    recipe = Recipe.take_from(options)
-    with _corpus(Input(options, sources, job="train"), recipe) as corpus:
-        return evaluation.cross_validate(corpus, folds)
+def tell_skips(given: Input) -> None:
+    for note in given.skips.notes():
+        given.listener.note(note)
 
 
 def _was_a_mistake(given: Input, starts_model: bool) -> bool:
@@ -128,31 +131,59 @@ def _was_a_mistake(given: Input, starts_model: bool) -> bool:
 
 
 def _train(recipe: Recipe, given: Input) -> Model:
-    with _corpus(given, recipe) as corpus:
-        return fit.fit(corpus.settings, corpus.map, corpus.skipped, given.jobs)
+    def fitted(settings: Settings) -> Model:
+        return fit.fit(settings, Corpus(given, settings).map, given.skips, given.jobs)
+
+    model = _made(recipe, given, fitted)
+    tell_skips(given)
+    return model
 
 
-@contextmanager
-def _corpus(
-    given: Input,
-    basis: Model | Recipe,
-    *,
-    growing: bool = False,
-    any_label: str | None = None,
-    named: bool = True,
-) -> Iterator[Corpus]:
-    """Examples under a model's settings, or under those that a recipe chooses for them."""
-    notes: Sequence[str] = ()
-    most = limits.BATCH_DOCUMENTS
-    if isinstance(basis, Model):
-        settings, most = basis.settings, basis.batch_documents
-    else:
-        settings, table = choose(basis, given.peek(), growing=growing)
-        notes = column_notes(settings.columns, table) if table else ()
-    corpus = Corpus(given, settings, most, any_label=any_label, named=named)
-    yield corpus
-    for note in [*notes, *corpus.skipped.notes()]:
+def _made(
+    recipe: Recipe, given: Input, make: Callable[[Settings], Model], *, growing: bool = False
+) -> Model:
+    """A model of the settings that suit some input, with an understudy if that is tiny."""
+    choice = choose(recipe, given.peek(), growing=growing)
+    model = replace(make(choice.settings), understudy=choice.understudy and make(choice.understudy))
+    for note in choice.notes:
         given.listener.note(note)
+    return model
+
+
+def _empty_model(settings: Settings) -> Model:
+    return Model.estimate(settings, Totals.empty(), untuned(settings))
+
+
+def _changed(
+    model: Model, given: Input, apply: Callable[[Model, Iterable[Examples], int], Change]
+) -> Change:
+    """A tiny model's understudy changes with it, and takes its place once it is large enough."""
+
+    def applied(own: Model) -> Change:
+        corpus = Corpus(given, own.settings, own.batch_documents)
+        return apply(own, corpus.map(as_they_are), given.jobs)
+
+    if not model.understudy:
+        return applied(model)
+    sizes = accumulate(len(batch.sources) for batch in given.peek(model.settings))
+    is_much = any(size > _MOST_READ_TWICE for size in sizes)
+    grown = applied(model.understudy)
+    if is_much or not _is_tiny(grown.model):
+        return grown if grown.modified else grown._replace(model=model)
+    change = applied(model)
+    if not change.modified and not grown.modified:
+        return change
+    return change._replace(model=replace(change.model, understudy=grown.model), modified=True)
+
+
+def _is_tiny(model: Model) -> bool:
+    return bool(model.totals.documents.sum() < TEXTBOOK_BELOW)
+
+
+def _required(model: Model | None, path: object) -> Model:
+    if model is None:
+        raise ModelError(f"no model at {path}", "name one with -m")
+    return model
 
 
 @contextmanager

@@ -8,7 +8,8 @@ import numpy as np
 from nbcli import limits
 from nbcli.arrays import Array, Strings, offsets, owners, ranges, run_bounds, sums, where, widths
 from nbcli.bayes.matrix import Matrix
-from nbcli.hashing import KEY_MASK, SLOT_MASK, follow, mix
+from nbcli.bayes.rounding import EMPTY
+from nbcli.hashing import KEY_MASK, SLOT_MASK, follow, keys_of, mix
 
 
 class Rows(NamedTuple):
@@ -17,6 +18,12 @@ class Rows(NamedTuple):
     bounds: Array  # (rows + 1,)
     labels: Array  # (entries,), rising within a row
     values: Array  # (entries,)
+
+    @classmethod
+    def of(cls, dense: Array) -> "Rows":
+        rows, classes = dense.shape
+        labels = np.tile(np.arange(classes, dtype=np.uint16), rows)
+        return cls(np.arange(rows + 1) * classes, labels, dense.ravel())
 
     @property
     def sizes(self) -> Array:
@@ -45,6 +52,7 @@ class Counts(NamedTuple):
     rows: Rows
     names: Strings
     frequencies: Array | None = None  # tf-idf only: how many documents have each feature
+    are_ranges: bool = False  # each key stands for all those above the one before it
 
     def totals(self, classes: int) -> Array:
         return sums(self.rows.labels, self.rows.values, classes)
@@ -52,7 +60,9 @@ class Counts(NamedTuple):
     def find(self, keys: Array) -> Array:
         """Each key's row, or one past the last for an unknown one."""
         rows = self.keys.searchsorted(keys)
-        if len(self.keys):
+        if self.are_ranges:
+            rows[keys == EMPTY] = len(self.keys)
+        elif len(self.keys):
             rows[self.keys.take(rows, mode="clip") != keys] = len(self.keys)
         return rows
 
@@ -116,6 +126,22 @@ def in_order(counts: Counts) -> Counts:
     cells = counts.cells()
     is_sorted = (cells[1:] > cells[:-1]).all() and (counts.keys[1:] > counts.keys[:-1]).all()
     return counts if is_sorted else add([counts])
+
+
+def including(counts: Counts, names: Strings) -> Counts:
+    """A table with a row for each of some features, even for one that no document has."""
+    keys = keys_of(names)
+    lacking = where(counts.find(keys) == len(counts.keys))
+    ones = Counts(keys[lacking], Rows.of(np.ones((len(lacking), 1), np.int64)), names.take(lacking))
+    whole = add([counts, ones])  # adding would drop a count of 0
+    whole.rows.values[whole.rows.bounds[whole.find(ones.keys)]] = 0
+    return whole
+
+
+def at_least(counts: Counts, least: int) -> Counts:
+    """The features that were counted so many times, over all classes."""
+    kept = where(sums(owners(counts.rows.sizes), counts.rows.values, len(counts.keys)) >= least)
+    return Counts(counts.keys[kept], counts.rows.take(kept), counts.names.take(kept).packed())
 
 
 def without_negatives(counts: Counts) -> Counts:

@@ -1,5 +1,6 @@
 """Which features each document of a batch has."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,3 +70,43 @@ class Features(NamedTuple):
 
     def without_names(self) -> "Features":
         return self._replace(matrices={f: m._replace(names=None) for f, m in self.matrices.items()})
+
+    def entries(self) -> Array:
+        """How many distinct features each document has: (size,)."""
+        counts = [np.bincount(own.documents, minlength=self.size) for own in self.matrices.values()]
+        return sum(counts, np.zeros(self.size, np.intp))
+
+
+def gather(parts: Sequence[Features], picked: Array) -> Features:
+    """A batch of some documents, which are numbered through all the parts. It has no names."""
+    bounds = offsets(np.array([part.size for part in parts]))
+    places = np.full(bounds[-1], -1)
+    places[picked] = np.arange(len(picked))
+    pieces: dict[str, list[tuple[Matrix, Array]]] = {}
+    for part, own in zip(parts, np.split(places, bounds[1:-1]), strict=True):
+        for field, matrix in part.matrices.items():
+            pieces.setdefault(field, []).append((matrix, own))
+    matrices = {field: _stacked(pieces[field]) for field in sorted(pieces)}
+    filled = [part for part in parts if part.size]
+    return Features(
+        len(picked),
+        {field: matrix for field, matrix in matrices.items() if len(matrix.keys)},
+        {
+            field: np.concatenate([part.numbers[field] for part in filled])[picked]
+            for field in (filled[0].numbers if len(picked) else ())
+        },
+        np.zeros(len(picked), bool),
+    )
+
+
+def _stacked(pieces: Sequence[tuple[Matrix, Array]]) -> Matrix:
+    """Matrices as one. Each comes with its documents' new numbers, or -1 for those left out."""
+    cells, values = [], []
+    for matrix, places in pieces:
+        documents = places.take(matrix.documents)
+        kept = where(documents >= 0)
+        cells.append(matrix.keys.repeat(matrix.uses).take(kept) | documents[kept].view(np.uint64))
+        values += [] if matrix.values is None else [matrix.values.take(kept)]
+    joined = np.concatenate(cells)
+    ordered = np.concatenate(values).take(joined.argsort()) if values else None
+    return Matrix.of(np.sort(joined), counted=False)._replace(values=ordered)

@@ -1,12 +1,13 @@
 """Multinomial Naive Bayes, and the shape that every counting variant shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from nbcli.arrays import Array
-from nbcli.bayes.counts import Rows
+from nbcli.bayes.counts import Counts, Rows
+from nbcli.bayes.matrix import Matrix
 
 Log = Callable[[Array], Array]
 
@@ -69,6 +70,15 @@ class Multinomial:
     def damping(lengths: Array) -> Array:
         """What a document's sum is multiplied by, given its number of features."""
         return np.ones_like(lengths)
+
+    def held_out(
+        self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
+    ) -> Array:
+        """Each counted document's damped score, as if `copies` of it had not been counted.
+
+        Returns (alphas, documents, classes). Only the variants with weights to fit have it.
+        """
+        raise NotImplementedError
 
     def scored(self, counts: Array) -> tuple["Multinomial", Array]:
         """The model and the counts, (..., classes), whose probabilities make a score."""

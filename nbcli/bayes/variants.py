@@ -4,6 +4,7 @@ from nbcli.bayes.bernoulli import Bernoulli
 from nbcli.bayes.categorical import Categorical
 from nbcli.bayes.complement import Complement
 from nbcli.bayes.multinomial import Multinomial
+from nbcli.bayes.shares import Shares
 from nbcli.bayes.weighted import Weighted
 
 COUNTING: dict[str, type[Multinomial]] = {
@@ -12,6 +13,7 @@ COUNTING: dict[str, type[Multinomial]] = {
     "bernoulli": Bernoulli,
     "categorical": Categorical,
     "weighted": Weighted,
+    "tabular": Shares,
 }
 
 

@@ -2,7 +2,7 @@
 features weighed by how one-sided they are, and long documents damped. See docs/maths.md.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -19,7 +19,7 @@ _ENTRIES_AT_ONCE = 1 << 16
 class Weighted(Multinomial):
     is_textbook = has_prior = takes_zero_alpha = counts_repeats = False
     usual_alpha = 0.1
-    alphas = (0.01, 0.1, 1.0, 10.0)
+    alphas = (0.1, 1.0, 10.0)
 
     @property
     def denominators(self) -> Array:
@@ -34,12 +34,32 @@ class Weighted(Multinomial):
         classes = len(self.totals)
         balanced = rows.values * balance(self.totals)[rows.labels]
         weights = one_sidedness(balanced, rows.sizes, classes).repeat(rows.sizes)
-        present = weights * np.log1p(balanced / self.alpha)
+        present = _evidence(balanced, weights, self.alpha)
         return Terms(np.zeros(classes), np.zeros(classes), np.zeros(len(uses)), present)
 
     @staticmethod
     def damping(lengths: Array) -> Array:
         return 1 / _three_quarters(lengths + 5)
+
+    def held_out(
+        self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
+    ) -> Array:
+        size, classes = len(labels), len(self.totals)
+        lengths = matrix.totals(size)
+        own = np.zeros((size, classes))
+        own[np.arange(size), labels] = copies
+        scale = balance(self.totals - own * lengths[:, None]).ravel()
+        scores = np.zeros((len(alphas), size * classes))
+        for features, documents in _shared_entries(counts, matrix, own.size):
+            picked, sizes = counts.rows.entries(features)
+            cells = (documents * classes).repeat(sizes) + counts.rows.labels.take(picked)
+            balanced = (counts.rows.values.take(picked) - own.take(cells)).clip(0) * scale.take(
+                cells
+            )
+            weights = one_sidedness(balanced, sizes, classes).repeat(sizes)
+            for score, alpha in zip(scores, alphas, strict=True):
+                score += sums(cells, _evidence(balanced, weights, alpha), len(score))
+        return scores.reshape(len(alphas), size, classes) * self.damping(lengths)[:, None]
 
 
 def balance(totals: Array) -> Array:
@@ -61,42 +81,26 @@ def one_sidedness(balanced: Array, sizes: Array, classes: int) -> Array:
     return _three_quarters((1 - entropy / np.log(classes)).clip(0))
 
 
-def leave_one_out(
-    counts: Counts,
-    totals: Array,
-    matrix: Matrix,
-    labels: Array,
-    copies: Array,
-    alphas: Sequence[float],
-) -> Array:
-    """Each counted document's field score, as if no copy of it had been counted.
+def _evidence(balanced: Array, weights: Array, alpha: float) -> Array:
+    evidence: Array = weights * np.log1p(balanced / alpha)
+    return evidence
 
-    Returns (alphas, documents, classes).
+
+def _shared_entries(counts: Counts, matrix: Matrix, least: int) -> Iterator[tuple[Array, Array]]:
+    """The rows and documents of a matrix's entries, in steps of `least` counts or more.
+
+    A feature that only one document has is left out, as it says nothing without that document.
     """
-    size, classes = len(labels), len(totals)
-    lengths = matrix.totals(size)
-    own = np.zeros((size, classes))
-    own[np.arange(size), labels] = copies
-    scale = balance(totals - own * lengths[:, None]).ravel()
-    features = counts.keys.searchsorted(matrix.keys)
-    starts = counts.rows.bounds.take(features)
-    sizes = counts.rows.bounds.take(features + 1) - starts
-    # A feature that only this document has is left with nothing, and most features are such.
-    shared = where(((sizes > 1) | (counts.rows.values.take(starts) > 1)).repeat(matrix.uses))
-    features, documents = features.repeat(matrix.uses).take(shared), matrix.documents.take(shared)
+    rows = counts.find(matrix.keys)
+    starts = counts.rows.bounds.take(rows)
+    sizes = counts.rows.bounds.take(rows + 1, mode="clip") - starts
+    is_shared = sizes * counts.rows.values.take(starts, mode="clip") > 1
+    shared = where(is_shared.repeat(matrix.uses))
+    rows, documents = rows.repeat(matrix.uses).take(shared), matrix.documents.take(shared)
     entries = offsets(sizes.repeat(matrix.uses).take(shared))
-    step = max(_ENTRIES_AT_ONCE, own.size)
-    cuts = [*entries.searchsorted(np.arange(0, entries[-1], step)), len(features)]
-    scores = np.zeros((len(alphas), size * classes))
-    for first, last in pairwise(cuts):
-        picked, sizes = counts.rows.entries(features[first:last])
-        cells = (documents[first:last] * classes).repeat(sizes)
-        cells += counts.rows.labels.take(picked)
-        balanced = (counts.rows.values.take(picked) - own.take(cells)) * scale.take(cells)
-        weights = one_sidedness(balanced, sizes, classes).repeat(sizes)
-        for score, alpha in zip(scores, alphas, strict=True):
-            score += sums(cells, weights * np.log1p(balanced * (1 / alpha)), len(score))
-    return scores.reshape(len(alphas), size, classes) * Weighted.damping(lengths)[:, None]
+    cuts = entries.searchsorted(np.arange(0, entries[-1], max(_ENTRIES_AT_ONCE, least)))
+    for first, last in pairwise([*cuts, len(rows)]):
+        yield rows[first:last], documents[first:last]
 
 
 def _three_quarters(values: Array) -> Array:

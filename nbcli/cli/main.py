@@ -14,7 +14,7 @@ from nbcli.version import __version__
 
 COMMANDS = (
     *("train", "classify", "inspect", "explain", "evaluate"),
-    *("learn", "forget", "merge", "filter", "serve"),
+    *("learn", "forget", "merge", "prune", "filter", "serve"),
 )
 _INTERRUPTED = 130
 

@@ -132,6 +132,12 @@ force: Decorator = click.option(
     "--force", is_flag=True, help="Replace another file or lose corrections; keeps a backup."
 )
 
+priors: Decorator = click.option(
+    "--priors",
+    metavar="uniform|LABEL=P,...",
+    help="How common each class is in use.  [default: as in training]",
+)
+
 texts: Decorator = click.option(
     "-t",
     "--text",

@@ -27,9 +27,12 @@ def contents(model: Model) -> str:
 
 def description(model: Model) -> str:
     parts = [f"{model.variant} model of {contents(model)}"]
-    if model.totals.counts:
-        tuned = "tuned, " if model.tuning.documents else ""
-        parts.append(f"{plural(model.vocabulary, 'feature')}; {tuned}alpha {model.tuning.alpha:g}")
+    if model.tables:
+        facts = ["tuned"] * bool(model.tuning.documents)
+        facts += [f"alpha {model.tuning.alpha:g}"] * model.has_alpha
+        parts.append(
+            "; ".join(filter(None, [plural(model.vocabulary, "feature"), ", ".join(facts)]))
+        )
     return ": ".join(parts)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -24,6 +25,13 @@ _IGNORED = re.compile(
     r"|.*(?:spam|junk|mailscanner|phish)"
     r"|(?:status|newsgroups|xref|followup-to|content-length|lines|x-scl|x-tuid)$"
 )
+# Every filter has X- headers of its own for its verdict, so only those of senders are read.
+_OTHER_EXTENSION = re.compile(
+    r"x-(?!(?:mailer|user-agent|newsreader|mimeole|(?:msmail-)?priority|originating-|originalarrival"
+    r"|sender|originator|original-(?:to|date|sender)|envelope-|apparently-|authentication-warning"
+    r"|accept-language|php-|campaign|mailing-list|beenthere|mailman|loop|ms-has-attach|github-))"
+    r"|ui-|arc-|ironport|.*(?:filter|virus|verdict|score)"
+)
 # A list's own headers are the same on its spam; the subject has a field to itself.
 _NAME_ONLY = re.compile(r"list-|x-mailman|(?:subject|x-beenthere|errors-to|precedence)$")
 _SHAPED = {"message-id", "date", "from", "to", "content-type", "reply-to", "return-path"}
@@ -40,14 +48,34 @@ _SHAPES = np.frombuffer(
 )
 
 
+@lru_cache(maxsize=4096)
+def first_role(written: bytes) -> int:
+    """What format 1's fields read of a header."""
+    name = written.decode("latin-1").rstrip("_:")
+    if _IGNORED.match(name):
+        return 0
+    has_words = not (_NAME_ONLY.match(name) or name.endswith("date"))
+    return (
+        _NAME
+        | _WORDS * has_words
+        | _SHAPE * (name in _SHAPED)
+        | _ENDS_IN_DATE * (name == "received")
+    )
+
+
+@lru_cache(maxsize=4096)
+def usual_role(written: bytes) -> int:
+    return 0 if _OTHER_EXTENSION.match(written.decode("latin-1")) else first_role(written)
+
+
 def subject(view: View) -> list[Occurrences]:
     return [[tokenize(view.batch.subjects, textbook=False).first()]]
 
 
-def header_words(view: View) -> list[Occurrences]:
+def header_words(view: View, role: Callable[[bytes], int] = usual_role) -> list[Occurrences]:
     """Each name with the words that start its value, hosts kept whole."""
     headers = view.headers
-    names, roles = headers.names, _roles(headers)
+    names, roles = headers.names, _roles(headers, role)
     ends = np.minimum(headers.ends, headers.values + VALUE_BYTES)
     # A date says when a mail came and not what it is, and would tie the model to its season.
     dated = where(roles & _ENDS_IN_DATE)
@@ -63,10 +91,10 @@ def header_words(view: View) -> list[Occurrences]:
     return [[(names, owner), every(words)]]
 
 
-def layout(view: View) -> list[Occurrences]:
+def layout(view: View, role: Callable[[bytes], int] = usual_role) -> list[Occurrences]:
     """Names as they are written, adjacent names, and the shapes of some values."""
     headers = view.headers
-    names, roles = headers.names, _roles(headers)
+    names, roles = headers.names, _roles(headers, role)
     kept, shaped = where(roles & _NAME), where(roles & _SHAPE)
     written = Spans.cut(
         headers.written, names.starts[kept], names.lengths[kept], names.documents[kept]
@@ -76,22 +104,8 @@ def layout(view: View) -> list[Occurrences]:
     return [[every(written)], pairs(written, followed), [(names, shaped), every(shapes)]]
 
 
-def _roles(headers: Headers) -> Array:
-    return np.array(list(map(_role, headers.distinct)), np.intp).take(headers.which)
-
-
-@lru_cache(maxsize=4096)
-def _role(written: bytes) -> int:
-    name = written.decode("latin-1").rstrip("_:")
-    if _IGNORED.match(name):
-        return 0
-    has_words = not (_NAME_ONLY.match(name) or name.endswith("date"))
-    return (
-        _NAME
-        | _WORDS * has_words
-        | _SHAPE * (name in _SHAPED)
-        | _ENDS_IN_DATE * (name == "received")
-    )
+def _roles(headers: Headers, role: Callable[[bytes], int]) -> Array:
+    return np.array(list(map(role, headers.distinct)), np.intp).take(headers.which)
 
 
 def _shapes(headers: Headers, picked: Array) -> Spans:

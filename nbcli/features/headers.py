@@ -13,7 +13,7 @@ from nbcli.features.tokens import Spans, byte_table, padded
 _VISIBLE = string.digits + string.ascii_letters + string.punctuation
 _WRITTEN = byte_table(_VISIBLE, other="_")  # a space would part a feature's name in two
 _LOWER = byte_table(_VISIBLE, string.ascii_uppercase, string.ascii_lowercase, other="_")
-_LONGEST_NAME = 80
+_LONGEST_NAME, _LONGEST_VALUE = 80, 4000
 
 
 class Headers(NamedTuple):
@@ -35,6 +35,17 @@ class Headers(NamedTuple):
         distinct = [lower[start:end][:_LONGEST_NAME] for start, end in bounds]
         written = np.frombuffer(data.translate(_WRITTEN), np.uint8)
         return cls(written, names, values, ends, distinct, which)
+
+    def values_of(self, name: bytes) -> list[tuple[int, str]]:
+        """The document and the value of each header with one name, in lower case."""
+        if name not in self.distinct:
+            return []
+        own, text = where(self.which == self.distinct.index(name)), self.names.buffer.data
+        columns = (self.names.documents[own], self.values[own], self.ends[own])
+        return [
+            (document, str(text[start:end][:_LONGEST_VALUE], "utf-8", "ignore"))
+            for document, start, end in zip(*(column.tolist() for column in columns), strict=True)
+        ]
 
 
 def next_place(buffer: Array, char: str, starts: Array) -> Array:

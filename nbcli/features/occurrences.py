@@ -7,7 +7,7 @@ import numpy as np
 from nbcli.arrays import NEWLINE, Array, Strings, run_bounds, where
 from nbcli.bayes.matrix import Matrix
 from nbcli.features.tokens import Spans
-from nbcli.hashing import KEY_MASK, follow
+from nbcli.hashing import KEY_MASK, follow, hash_names
 
 # Features of one or more tokens. For each token: some spans, and which of them each feature has.
 Occurrences = Sequence[tuple[Spans, Array]]
@@ -19,6 +19,21 @@ def every(spans: Spans) -> tuple[Spans, Array]:
 
 def pairs(spans: Spans, firsts: Array, distance: int = 1) -> Occurrences:
     return [(spans, firsts), (spans, firsts + distance)]
+
+
+def listed(names: Sequence[str], which: Array, documents: Array) -> Occurrences:
+    """Features that are spelled out already: `names[which[i]]` is in `documents[i]`."""
+    strings = Strings.of(names)
+    _, starts, lengths = strings.take(which)
+    return [every(Spans(strings.data, starts, lengths - 1, hash_names(strings)[which], documents))]
+
+
+def by_document(found: Sequence[tuple[int, str]]) -> list[Occurrences]:
+    """From pairs of a document and a feature's name."""
+    if not found:
+        return []
+    documents, names = zip(*found, strict=True)
+    return [listed(names, np.arange(len(names)), np.array(documents, np.intp))]
 
 
 def as_matrix(groups: Sequence[Occurrences], *, counted: bool, named: bool) -> Matrix:

@@ -1,52 +1,106 @@
 """What each field extracts. Saved models name these, so a name never changes its meaning."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
-from nbcli.features import categories, envelope, text
+from nbcli.bayes.matrix import Matrix
+from nbcli.features import categories, envelope, quantities, signs, text
 from nbcli.features.occurrences import Occurrences
 from nbcli.features.view import View
-from nbcli.settings import Field, Settings
+from nbcli.settings import Column, Field, Settings
 
 
 class Extractor(NamedTuple):
-    reads: Literal["text", "mail", "category"]
-    find: Callable[[View], list[Occurrences]]
-    is_default: bool = True  # whether a new `weighted` model has it
+    reads: Literal["text", "mail", "cells"]
+    find: Callable[[View], list[Occurrences] | Matrix]
+    says: Callable[[str], str] = str  # a feature, in words for a person
+    # Its weight in a model of two classes of mail. Without one, new models do not have the field.
+    weight: float | None = None
 
 
 EXTRACTORS = {
-    "words": Extractor("text", text.words),
-    "pairs": Extractor("text", text.word_pairs),
-    "stems": Extractor("text", text.stems),
-    "opening": Extractor("text", text.opening),
-    "subject": Extractor("mail", envelope.subject),
-    "header": Extractor("mail", envelope.header_words),
-    "layout": Extractor("mail", envelope.layout),
+    "words": Extractor("text", text.words, weight=1.5),
+    "pairs": Extractor("text", text.word_pairs, text.say_pair, 1.5),
+    "skips": Extractor("text", text.skips, text.say_skip, 1),
+    "stems": Extractor("text", text.stems, "a word that starts {}-".format, 0.75),
+    "ends": Extractor("text", text.ends, text.say_end, 1.25),
+    "exact": Extractor("text", text.exact, "{}, as written".format, 1.5),
+    "frame": Extractor("text", text.frame, text.say_frame, 0.75),
+    "subject": Extractor("mail", envelope.subject, "{}, in the subject".format, 0.25),
+    "headers": Extractor("mail", envelope.header_words, "header {}".format, 1),
+    "shapes": Extractor("mail", envelope.layout, "headers written as {}".format, 0.25),
+    "links": Extractor("mail", signs.links, "a link or image at {}".format, 0.75),
+    "alt": Extractor("mail", signs.alt_text, "{}, in an image's alt text".format, 0.5),
+    "attachments": Extractor("mail", signs.attachments, "an attachment: {}".format, 0.5),
+    "sender": Extractor("mail", signs.sender, "sender: {}".format, 0.75),
+    "authentication": Extractor("mail", signs.authentication, "authentication: {}".format, 1),
+    "list": Extractor("mail", signs.mailing_list, "came through the list {}".format, 0.5),
+    # A table's. The ranges of `size` are worked out from the counts of `value`.
+    "cell": Extractor("cells", categories.cells),
+    "whole": Extractor("cells", categories.short_cells),
+    "value": Extractor("cells", quantities.rounded),
+    "size": Extractor("cells", quantities.rounded),
     # The textbook variants'.
-    "terms": Extractor("text", text.terms, is_default=False),
-    "bigrams": Extractor("text", text.terms_and_bigrams, is_default=False),
-    "category": Extractor("category", categories.filled_cells, is_default=False),
+    "terms": Extractor("text", text.terms),
+    "bigrams": Extractor("text", text.terms_and_bigrams),
+    "category": Extractor("cells", categories.filled_cells),
+    # Format 1's.
+    "opening": Extractor("text", text.opening, "{}, at the start".format),
+    "header": Extractor(
+        "mail", partial(envelope.header_words, role=envelope.first_role), "header {}".format
+    ),
+    "layout": Extractor(
+        "mail", partial(envelope.layout, role=envelope.first_role), "headers written as {}".format
+    ),
 }
 FORMAT_1 = ("words", "pairs", "stems", "opening", "subject", "header", "layout")
+# These two are a table's own cells, and need no extractor.
+NUMBER, COUNTS = "number", "counts"
 
 
-def fields_for(settings: Settings, names: Sequence[str] = ()) -> tuple[Field, ...]:
-    """The fields of a new model. `weighted` has those that are named, or else the defaults."""
-    defaults = [name for name, extractor in EXTRACTORS.items() if extractor.is_default]
-    names = list(dict.fromkeys(name for name in names if name in EXTRACTORS)) or defaults
+def default_names() -> list[str]:
+    return [name for name, extractor in EXTRACTORS.items() if extractor.weight is not None]
+
+
+def meaning(field: Field, token: str) -> str:
+    """A feature in words for a person."""
+    extractor = EXTRACTORS.get(field.extractor)
+    if field.column is None or field.extractor == "size":
+        return " ".join(filter(None, [field.column, extractor.says(token) if extractor else token]))
+    if extractor and extractor.reads == "text":
+        return f"{field.column}: {extractor.says(token)}"
+    return f"{field.column} = {token}" if token else f"{field.column} is empty"
+
+
+def fields_for(settings: Settings, names: Sequence[str]) -> tuple[Field, ...]:
+    """A model's fields. `names` are the extractors of whatever text is `weighted`."""
+    if any(column.kind == "count" for column in settings.columns):
+        return (Field("words", COUNTS, settings.variant),)
     if not settings.by_column:
         return tuple(_text_fields(settings, names, None))
-    fields = []
-    for column in settings.columns:
-        if column.kind == "text":
-            own = [name for name in names if EXTRACTORS[name].reads == "text"]
-            fields += _text_fields(settings, own, column.name)
-        elif column.kind == "number":
-            fields.append(Field(column.name, "number", "gaussian", column.name))
-        else:
-            fields.append(Field(column.name, "category", "categorical", column.name))
-    return tuple(fields)
+    names = [name for name in names if EXTRACTORS[name].reads == "text"]
+    fields = _tabular_fields if settings.variant == "tabular" else _textbook_fields
+    return tuple(own for column in settings.columns for own in fields(settings, names, column))
+
+
+def _textbook_fields(settings: Settings, names: Sequence[str], column: Column) -> list[Field]:
+    if column.kind == "text":
+        return _text_fields(settings, names, column.name)
+    if column.kind == "number":
+        return [Field(column.name, NUMBER, "gaussian", column.name)]
+    return [Field(column.name, "category", "categorical", column.name)]
+
+
+def _tabular_fields(settings: Settings, names: Sequence[str], column: Column) -> list[Field]:
+    """A category is known by its words too, for the day that "Shell" comes as "Shell Oil"."""
+    cells, words = {
+        "number": (("value", "size"), ()),
+        "category": (("cell",), ("words",)),
+        "text": (("whole",), names),
+    }[column.kind]
+    fields = [Field(f"{column.name}/{own}", own, "tabular", column.name) for own in cells]
+    return fields + [Field(f"{column.name}/{own}", own, "weighted", column.name) for own in words]
 
 
 def _text_fields(settings: Settings, names: Sequence[str], column: str | None) -> list[Field]:

@@ -27,11 +27,15 @@ class Spans(NamedTuple):
     def cut(cls, buffer: Array, starts: Array, lengths: Array, documents: Array) -> "Spans":
         return cls(buffer, starts, lengths, hash_spans(buffer, starts, lengths), documents)
 
+    def take(self, picked: Array) -> "Spans":
+        return Spans(self.buffer, *(array.take(picked) for array in self[1:]))
+
 
 class Tokens(NamedTuple):
     spans: Spans
     edges: Array  # (documents + 1,): which spans are `EDGE`
     counts: Array  # (documents,): how many tokens each has
+    written: bytes  # the spans' buffer, with its ASCII capitals and digits as they were
 
     def first(self, most: int | None = None) -> tuple[Spans, Array]:
         """Which spans are each document's first tokens, or all of them."""
@@ -73,7 +77,7 @@ def tokenize(texts: Sequence[str], *, textbook: bool) -> Tokens:
         starts, lengths = token_bounds(word, alone | is_edge)
     edges = starts.searchsorted(where(is_edge))
     documents = np.concatenate([owners(widths(edges)), [0]])  # the last edge starts no text
-    return Tokens(Spans.cut(buffer, starts, lengths, documents), edges, widths(edges) - 1)
+    return Tokens(Spans.cut(buffer, starts, lengths, documents), edges, widths(edges) - 1, data)
 
 
 def as_feature(text: str, *, textbook: bool) -> str:

@@ -10,6 +10,7 @@ from nbcli.arrays import Array, offsets, owners, where
 from nbcli.bayes.bernoulli import Bernoulli
 from nbcli.bayes.matrix import Features, Matrix
 from nbcli.features.extract import extract
+from nbcli.features.registry import meaning
 from nbcli.model.prediction import Prediction, Verdicts
 from nbcli.model.trained import Model
 from nbcli.settings import Field
@@ -21,6 +22,7 @@ class Term(NamedTuple):
 
     field: str
     token: str
+    meaning: str  # the feature, in words for a person
     value: float  # how often it occurs, its tf-idf weight, or the number in a cell
     scores: dict[str, float]
     working: dict[str, str]  # the fraction or density whose log that is; none for `weighted`
@@ -51,7 +53,7 @@ def explain_batch(
 ) -> Iterator[Explanation]:
     features = extract(batch, model.settings, named=True)
     verdicts = Verdicts(batch, model.labels, model.score(features), min_confidence)
-    fields = [_evidence(model, field, features) for field in model.settings.fields]
+    fields = [_evidence(model, field, features) for field in model.settings.fields if model.labels]
     for number, prediction in enumerate(verdicts):
         evidence = [found for field in fields if (found := next(field, None))]
         rivals = (-verdicts.log_scores[number]).argsort(kind="stable")[:2]
@@ -79,7 +81,7 @@ def _decisiveness(scores: Array) -> Array:
 
 def _evidence(model: Model, field: Field, features: Features) -> Iterator[_Evidence]:
     """One for each document, or none at all if the batch has nothing in this field."""
-    if matrix := features.matrices.get(field.name):
+    if matrix := features.matrices.get(field.counted_as):
         return _tokens(model, field, matrix, features.size)
     if field.name in model.normals and field.name in features.numbers:
         return map(partial(_number, model, field), features.numbers[field.name].tolist())
@@ -93,13 +95,16 @@ def _number(model: Model, field: Field, value: float) -> _Evidence:
     def term(_: int) -> Term:
         curves = zip(model.labels, normals.means, np.sqrt(normals.variances), strict=True)
         working = {label: f"N({mean:.6g}, sd {spread:.4g})" for label, mean, spread in curves}
-        return Term(field.name, f"{value:.15g}", value, model.by_label(scores[0]), working)
+        token = f"{value:.15g}"
+        return Term(
+            field.name, token, meaning(field, token), value, model.by_label(scores[0]), working
+        )
 
     return _Evidence(scores, term)
 
 
 def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_Evidence]:
-    weights, table = model.weights[field.name], model.totals.counts[field.name]
+    weights, table = model.weights[field.name], model.tables[field.name]
     variant = model.estimator(field)
     found = table.find(matrix.keys)
     values = weights.rescaled(matrix, found, size).spread(np.ones(len(found)))
@@ -122,14 +127,20 @@ def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_
                 )
 
         def term(index: int) -> Term:
-            [token] = table.names.take(own[index : index + 1]).tolist()
+            [token] = model.tokens(field, own[index : index + 1])
             working = {}
             if variant.is_textbook:
                 working = dict(zip(model.labels, variant.working(counts[index]), strict=True))
             return Term(
-                field.name, token, float(times[index]), model.by_label(scores[index]), working
+                field.name,
+                token,
+                meaning(field, token),
+                float(times[index]),
+                model.by_label(scores[index]),
+                working,
             )
 
         return _Evidence(scores, term, absent)
 
-    return map(evidence, by_document, model.field_scale(field, matrix, size).tolist())
+    scales = np.ones(size) * model.field_scale(field, matrix, weights.score(matrix, found, size))
+    return map(evidence, by_document, scales.tolist())

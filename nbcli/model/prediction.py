@@ -7,12 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array
+from nbcli.arrays import Array, Strings
+from nbcli.bayes.matrix import Features
 from nbcli.bayes.scoring import posteriors
 from nbcli.features.extract import extract
+from nbcli.hashing import keys_of
 from nbcli.model.trained import Model, Scores
 from nbcli.settings import UNSURE
-from nbcli.sources.chunks import Batch
+from nbcli.sources.chunks import Batch, Skip
+
+[_EMPTY_CELL] = keys_of(Strings.of([""]))
 
 
 class Prediction(NamedTuple):
@@ -92,6 +96,19 @@ class Verdicts:
 
 
 def judge(model: Model, batch: Batch, min_confidence: float = 0.0) -> Verdicts:
-    return Verdicts(
-        batch, model.labels, model.score(extract(batch, model.settings)), min_confidence
-    )
+    features = extract(batch, model.settings)
+    batch.skipped.extend(_unseen_categories(model, batch, features))
+    return Verdicts(batch, model.labels, model.score(features), min_confidence)
+
+
+def _unseen_categories(model: Model, batch: Batch, features: Features) -> Iterator[Skip]:
+    """A misspelled category would otherwise be left out in silence."""
+    for field in model.settings.fields if batch.table else ():
+        if field.extractor in ("category", "cell") and (own := features.matrices.get(field.name)):
+            table, cells = model.tables[field.name], batch.columns[field.column or ""].values
+            is_unseen = (table.find(own.keys) == len(table.keys)) & (own.keys != _EMPTY_CELL)
+            if len(rows := own.documents[is_unseen.repeat(own.uses)]):
+                source = f"{batch.sources[rows.min()]} ({cells[rows.min()][:40]!r})"
+                effect = "only its words count" if field.extractor == "cell" else "it is left out"
+                reason = f"a category of {field.column} was never seen in training, so {effect}"
+                yield Skip(source, reason, "note", len(rows))

@@ -1,60 +1,109 @@
 """Which documents a model holds, so that none is counted twice or taken away unlearned."""
 
+from collections import defaultdict
 from collections.abc import Iterable
+from itertools import count
 
 import msgspec
+import numpy as np
 
+from nbcli.arrays import Array
+from nbcli.model.sheets import LEARNED, Held, Sheet, is_beyond_chance, is_within
 from nbcli.settings import label_key
 
+# Shards of one corpus share its duplicates: up to this share of what they hold beyond a few.
+_DUPLICATES, _FEW = 0.05, 200
 
-class Seen(msgspec.Struct):
-    """Everything is keyed by a digest in hexadecimal."""
 
-    # Each mail and whole file: how many copies are counted under each label.
+class Seen(msgspec.Struct, omit_defaults=True):
+    # For the digest, in hexadecimal, of each mail and whole file: its copies under each label.
     documents: dict[str, dict[str, int]] = {}
-    # Each file of lines or rows: for each way it was labelled (a digest too), how many copies.
-    files: dict[str, dict[str, int]] = {}
     # Those that `learn` added or moved, which a fresh `train` might throw away. For a
     # correction the value is the label of the folder it was last seen in, or "" if none yet.
     learned: dict[str, str | None] = {}
+    sheets: list[Sheet] = []
+    # Format 1 knew a file of rows by one digest: for a digest of its labels, how many copies.
+    files: dict[str, dict[str, int]] = {}
 
     def encode(self) -> bytes:
+        self.sheets.sort(key=lambda sheet: sorted(sheet.rows.items()))
         return msgspec.json.encode(self, order="deterministic")
 
     @classmethod
     def decode(cls, encoded: bytes | msgspec.Raw) -> "Seen":
         return msgspec.json.decode(encoded, type=cls)
 
+    @property
+    def labels(self) -> set[str]:
+        return set[str]().union(*self.documents.values(), *(own.rows for own in self.sheets))
+
     def absorb(self, other: "Seen") -> None:
-        for digest, copies in other.documents.items():
-            for label, count in copies.items():
-                note(self.documents, digest, label, count)
-        for digest, copies in other.files.items():
-            for labelling, count in copies.items():
-                note(self.files, digest, labelling, count)
+        for ours, theirs in ((self.documents, other.documents), (self.files, other.files)):
+            for digest, copies in theirs.items():
+                for label, times in copies.items():
+                    note(ours, digest, label, times)
         self.learned = other.learned | self.learned
+        self.sheets += other.sheets
+
+    def overlaps(self, other: "Seen") -> bool:
+        """Whether two models were given some of the same documents."""
+        ours, theirs = self._told_apart(), other._told_apart()
+        allowance = _DUPLICATES * max(min(len(ours), len(theirs)) - _FEW, 0)
+        same = self.documents and self.documents.keys() == other.documents.keys()
+        return bool(
+            same
+            or self.files.keys() & other.files.keys()
+            or is_beyond_chance(ours, theirs, allowance)
+            or any(_are_versions(one, own) for one in other.sheets for own in self.sheets)
+        )
 
     def respell(self, labels: Iterable[str]) -> None:
         spellings = {label_key(label): label for label in labels}
+        if self.labels <= set(spellings.values()):
+            return
         documents, self.documents = self.documents, {}
         for digest, copies in documents.items():
-            for label, count in copies.items():
-                note(self.documents, digest, spellings.get(label_key(label), label), count)
+            for label, times in copies.items():
+                note(self.documents, digest, spellings[label_key(label)], times)
+        numbers = {label: list(spellings).index(label_key(label)) for label in self.labels}
+        self.sheets = [
+            Sheet.of(sheet.is_varied, *Held.of([sheet], numbers)[:2], list(spellings.values()))
+            for sheet in self.sheets
+        ]
 
     def lost_in(self, other: "Seen") -> int:
         """How many things learned here `other` lacks, or labels differently."""
-        return sum(self._labels(digest) != other._labels(digest) for digest in self.learned)
+        lost = sum(self._labels(digest) != other._labels(digest) for digest in self.learned)
+        keys: defaultdict[str, int] = defaultdict(count().__next__)
+        labels = {label for own in (*self.sheets, *other.sheets) for label in own.rows}
+        numbers = {label: keys[label_key(label)] for label in labels}
+        ours = Held.of(self.sheets, numbers)
+        if not (learned := ours.digests & LEARNED != 0).any():
+            return lost
+        theirs = Held.of(other.sheets, numbers)
+        found = theirs.match(ours.digests[learned] & ~LEARNED, ours.labels[learned])
+        return lost + int((np.append(theirs.labels, -1)[found] != ours.labels[learned]).sum())
 
     def _labels(self, digest: str) -> set[str]:
-        return {
-            label_key(label) for label in self.documents.get(digest) or self.files.get(digest) or {}
-        }
+        return set(map(label_key, self.documents.get(digest) or self.files.get(digest) or {}))
+
+    def _told_apart(self) -> Array:
+        """The digests of every copy of a whole document, and of every varied row."""
+        copies = [sum(own.values()) for own in self.documents.values()]
+        whole = np.frombuffer(bytes.fromhex("".join(self.documents)), np.uint64).repeat(copies)
+        return np.concatenate([whole, *(own.digests for own in self.sheets if own.is_varied)])
 
 
-def note(copies: dict[str, dict[str, int]], digest: str, label: str, count: int = 1) -> None:
+def note(copies: dict[str, dict[str, int]], digest: str, label: str, times: int = 1) -> None:
     own = copies.setdefault(digest, {})
-    own[label] = own.get(label, 0) + count
+    own[label] = own.get(label, 0) + times
 
 
 def as_hex(digest: int) -> str:
     return f"{digest % (1 << 64):016x}"
+
+
+def _are_versions(one: Sheet, other: Sheet) -> bool:
+    """A sheet does not keep its rows' order, so only one of nearly its size can be known."""
+    smaller, larger = sorted((one.digests, other.digests), key=len)
+    return len(larger) <= 1.1 * len(smaller) and is_within(smaller, larger)

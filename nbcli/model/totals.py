@@ -13,6 +13,7 @@ from nbcli.bayes.counts import Counts
 from nbcli.bayes.gaussian import Moment
 from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
+from nbcli.model.sample import Sample, combine
 from nbcli.settings import label_key
 
 
@@ -21,10 +22,12 @@ class Totals(NamedTuple):
     documents: Array  # (classes,)
     counts: dict[str, Counts]  # by field; a field with nothing in it may be missing
     moments: dict[str, list[Moment]]  # by field, then class
+    sample: Sample
+    mails: int = 0  # how many of the documents
 
     @classmethod
-    def empty(cls) -> "Totals":
-        return cls((), np.zeros(0, np.int64), {}, {})
+    def empty(cls, labels: tuple[str, ...] = ()) -> "Totals":
+        return cls(labels, np.zeros(len(labels), np.int64), {}, {}, Sample.empty(len(labels)))
 
     @classmethod
     def of(cls, features: Features, names: Sequence[str], labels: Array, copies: Array) -> "Totals":
@@ -46,22 +49,18 @@ class Totals(NamedTuple):
                 for field, matrix in features.matrices.items()
             },
             moments,
+            Sample.empty(len(names)),
         )
 
     @property
-    def entries(self) -> int:
-        return sum(len(counts.rows.values) for counts in self.counts.values())
+    def log_priors(self) -> Array:
+        priors: Array = np.log(self.documents / max(self.documents.sum(), 1))
+        return priors
 
-    def negated(self) -> "Totals":
-        counts = {
-            field: table._replace(rows=table.rows._replace(values=-table.rows.values))
-            for field, table in self.counts.items()
-        }
-        moments = {
-            field: [gaussian.total([moment], -1) for moment in by_class]
-            for field, by_class in self.moments.items()
-        }
-        return Totals(self.labels, -self.documents, counts, moments)
+    @property
+    def entries(self) -> int:
+        held = sum(len(own.documents) for own in self.sample.features.matrices.values())
+        return held + sum(len(counts.rows.values) for counts in self.counts.values())
 
     def settled(self) -> "Totals":
         """Fit for a model: no class without documents, and no count below 0."""
@@ -76,7 +75,13 @@ class Totals(NamedTuple):
             counts[field] = tables.without_negatives(table._replace(rows=rows))
         kept = where(alive).tolist()
         moments = {field: [by_class[i] for i in kept] for field, by_class in self.moments.items()}
-        return Totals(tuple(self.labels[i] for i in kept), self.documents[alive], counts, moments)
+        sample = self.sample.select(alive[self.sample.labels])
+        sample = sample._replace(
+            labels=renumbered.take(sample.labels).astype(np.int64),
+            drawn_from=sample.drawn_from[alive].clip(0),
+        )
+        labels = tuple(self.labels[i] for i in kept)
+        return Totals(labels, self.documents[alive], counts, moments, sample, max(self.mails, 0))
 
 
 def add(parts: Sequence[Totals]) -> Totals:
@@ -88,9 +93,11 @@ def add(parts: Sequence[Totals]) -> Totals:
     documents = np.zeros(len(labels), np.int64)
     summands: dict[str, list[tuple[Counts, Array]]] = {}
     moments: dict[str, list[Moment]] = {}
+    samples = []
     for part in parts:
         relabel = np.array([numbers[label_key(label)] for label in part.labels], np.intp)
         np.add.at(documents, relabel, part.documents)
+        samples.append(part.sample.relabelled(relabel, len(labels)))
         for field, table in part.counts.items():
             summands.setdefault(field, []).append((table, relabel))
         for field, by_class in part.moments.items():
@@ -98,7 +105,7 @@ def add(parts: Sequence[Totals]) -> Totals:
             for number, moment in zip(relabel.tolist(), by_class, strict=True):
                 totals[number] = gaussian.total([totals[number], moment])
     counts = {field: tables.add(*zip(*pairs, strict=True)) for field, pairs in summands.items()}
-    return Totals(labels, documents, counts, moments)
+    return Totals(labels, documents, counts, moments, combine(samples), sum(p.mails for p in parts))
 
 
 def check_classes(classes: int) -> None:
@@ -114,8 +121,8 @@ class Ledger:
 
     _LEAST_BACKLOG = 1 << 21
 
-    def __init__(self) -> None:
-        self._parts = [Totals.empty()]
+    def __init__(self, start: Totals | None = None) -> None:
+        self._parts = [start or Totals.empty()]
         self._backlog = 0
 
     def add(self, part: Totals) -> None:
@@ -125,7 +132,5 @@ class Ledger:
             self.total()
 
     def total(self, spellings: Iterable[str] = ()) -> Totals:
-        labels = tuple(spellings)
-        spelled = Totals(labels, np.zeros(len(labels), np.int64), {}, {})
-        self._parts, self._backlog = [add([spelled, *self._parts])], 0
+        self._parts, self._backlog = [add([Totals.empty(tuple(spellings)), *self._parts])], 0
         return self._parts[0]

@@ -8,13 +8,17 @@ import numpy as np
 from nbcli import limits
 from nbcli.arrays import Array, where
 from nbcli.bayes import gaussian
-from nbcli.bayes.counts import Counts, no_counts
+from nbcli.bayes.bins import binned
+from nbcli.bayes.counts import Counts, including, no_counts
 from nbcli.bayes.gaussian import Moment, Normals
 from nbcli.bayes.matrix import Features, Matrix
 from nbcli.bayes.multinomial import Multinomial
+from nbcli.bayes.rounding import spelled
 from nbcli.bayes.scoring import Weights
 from nbcli.bayes.variants import COUNTING, traits
 from nbcli.features.folding import is_word
+from nbcli.features.quantities import count_names
+from nbcli.features.registry import COUNTS
 from nbcli.model.seen import Seen
 from nbcli.model.totals import Totals
 from nbcli.settings import Field, Settings
@@ -30,7 +34,6 @@ class Tuning(msgspec.Struct, frozen=True):
     weights: dict[str, _Scalar] = {}  # by weighted field; 1 if missing
     biases: dict[str, _Scalar] = {}  # by label; 0 if missing
     documents: int = 0  # the model's size when they were fitted; 0 if they never were
-    minority: int = 0  # how many of those were outside its largest class
 
 
 class Scores(NamedTuple):
@@ -44,10 +47,13 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     tuning: Tuning
     memory: Array  # an encoded `Seen`, which classifying has no need to parse
     # The rest derives from the above.
+    tables: dict[str, Counts]  # what each field is scored from
     weights: dict[str, Weights]
     normals: dict[str, Normals]
     punctuation: dict[str, Array]  # by field: the features that are no word
     bias: Array
+    # A model that is textbook only for being tiny keeps the one that will take its place.
+    understudy: "Model | None" = None
 
     @classmethod
     def estimate(
@@ -55,28 +61,31 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     ) -> "Model":
         counts, moments = {}, {}
         for field in settings.fields:
-            name = field.name
             if field.variant == "gaussian":
-                moments[name] = counted.moments.get(name, [Moment()] * len(counted.labels))
+                nothing = [Moment()] * len(counted.labels)
+                moments[field.name] = counted.moments.get(field.name, nothing)
             else:
-                counts[name] = counted.counts.get(name, no_counts())
+                counts[field.counted_as] = counted.counts.get(field.counted_as) or no_counts()
         counted = counted._replace(counts=counts, moments=moments)
+        tables = tables_of(settings, counted)
         biases = {label: tuning.biases[label] for label in counted.labels if label in tuning.biases}
+        bias = np.array([biases.get(label, 0.0) for label in counted.labels])
         return cls(
             settings,
             counted,
             msgspec.structs.replace(tuning, biases=biases),
             np.frombuffer(memory, np.uint8),
+            tables,
             weights={
-                field.name: Weights.of(counts[field.name], estimator(field, counted, tuning.alpha))
+                field.name: Weights.of(own, estimator(field, own, counted, tuning.alpha))
                 for field in settings.fields
-                if field.name in counts
+                if (own := tables.get(field.name))
             },
             normals=gaussian.estimate(moments, shared_floor=settings.variant == "gaussian"),
             punctuation={
-                f.name: _punctuation(counts[f.name]) for f in settings.fields if f.holds_words
+                f.name: _punctuation(tables[f.name]) for f in settings.fields if f.holds_words
             },
-            bias=_bias(settings, counted, tuning),
+            bias=bias + counted.log_priors if traits(settings.scorer).has_prior else bias,
         )
 
     def __repr__(self) -> str:
@@ -96,11 +105,12 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @property
     def vocabulary(self) -> int:
-        return sum(len(counts.keys) for counts in self.totals.counts.values())
+        return sum(len(counts.keys) for counts in self.tables.values())
 
     @property
-    def log_priors(self) -> Array:
-        return _log_priors(self.totals)
+    def has_alpha(self) -> bool:
+        """Whether smoothing matters to anything that it was trained to read."""
+        return bool(self.settings.text if self.variant == "tabular" else self.weights)
 
     @property
     def batch_documents(self) -> int:
@@ -113,37 +123,56 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def for_scoring(self) -> "Model":
         """The model without the bulk that `score` never reads. The arrays that stay are shared."""
         empty = no_counts()
-        keys = {name: empty._replace(keys=own.keys) for name, own in self.totals.counts.items()}
+        tables = {
+            name: empty._replace(keys=own.keys, are_ranges=own.are_ranges)
+            for name, own in self.tables.items()
+        }
+        bare = Totals.empty(self.labels)._replace(documents=self.totals.documents)
         return msgspec.structs.replace(
-            self, totals=self.totals._replace(counts=keys), memory=self.memory[:0]
+            self, totals=bare, memory=self.memory[:0], tables=tables, understudy=None
         )
+
+    def remembering(self, seen: Seen) -> "Model":
+        return msgspec.structs.replace(self, memory=np.frombuffer(seen.encode(), np.uint8))
 
     def remembered(self) -> Seen:
         return Seen.decode(self.memory.tobytes())
 
     def estimator(self, field: Field) -> Multinomial:
-        return estimator(field, self.totals, self.tuning.alpha)
+        return estimator(field, self.tables[field.name], self.totals, self.tuning.alpha)
 
-    def field_scale(self, field: Field, matrix: Matrix, size: int) -> Array:
-        """What a field's sum is multiplied by: (documents,)."""
-        damping = COUNTING[field.variant].damping(matrix.totals(size))
-        return self.tuning.weights.get(field.name, 1.0) * damping
+    def tokens(self, field: Field, rows: Array) -> list[str]:
+        """The names of some of a field's features. A number's key is its name."""
+        table = self.tables[field.name]
+        return (
+            spelled(table.keys[rows])
+            if field.extractor == "value"
+            else table.names.take(rows).tolist()
+        )
+
+    def field_scale(self, field: Field, matrix: Matrix, sums: Array) -> Array | float:
+        """What a field's sums, (classes, documents), are multiplied by: (documents,)."""
+        variant = COUNTING[field.variant]
+        if variant.is_textbook:
+            return 1.0
+        damping = variant.damping(matrix.totals(sums.shape[1]))
+        saturated = saturation(self.settings, field, sums, axis=0, scale=damping)
+        scale: Array = self.tuning.weights.get(field.name, 1.0) * damping * saturated
+        return scale
 
     def score(self, features: Features) -> Scores:
         size = features.size
         logs = np.zeros((len(self.labels), size))
         informed = np.zeros(size, bool)
-        for field in self.settings.fields:
-            if matrix := features.matrices.get(field.name):
-                weights = self.weights[field.name]
-                found = self.totals.counts[field.name].find(matrix.keys)
-                scores = weights.score(matrix, found, size)
-                if not traits(field.variant).is_textbook:
-                    scores *= self.field_scale(field, matrix, size)
-                logs += scores
+        for field in self.settings.fields if self.labels else ():
+            if matrix := features.matrices.get(field.counted_as):
+                found = self.tables[field.name].find(matrix.keys)
+                sums = self.weights[field.name].score(matrix, found, size)
+                sums *= self.field_scale(field, matrix, sums)
+                logs += sums
                 if not informed.all():
                     self._note_informed(field.name, matrix, found, features.plain, informed)
-            elif field.name in self.normals and field.name in features.numbers:
+            elif field.name in self.normals:
                 values = features.numbers[field.name]
                 logs += self.normals[field.name].log_density(values).T
                 informed |= ~np.isnan(values)
@@ -154,7 +183,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         self, field: str, matrix: Matrix, found: Array, plain: Array, informed: Array
     ) -> None:
         """Any known feature informs a mail or a row, but only a word does a plain text."""
-        known = found < len(self.totals.counts[field].keys)
+        known = found < len(self.tables[field].keys)
         if not plain.all():
             knowing = matrix.documents[known.repeat(matrix.uses)]
             informed[knowing[~plain[knowing]]] = True
@@ -164,21 +193,39 @@ class Model(msgspec.Struct, frozen=True, eq=False):
             informed[matrix.documents[known.repeat(matrix.uses)]] = True
 
 
-def estimator(field: Field, counted: Totals, alpha: float) -> Multinomial:
-    counts = counted.counts[field.name]
+def tables_of(settings: Settings, counted: Totals) -> dict[str, Counts]:
+    """For each field that counts features, those that it scores by."""
+    tables = {}
+    for field in settings.fields:
+        if counts := counted.counts.get(field.counted_as):
+            if field.extractor == "size":
+                counts = binned(counts, len(counted.labels))
+            elif field.extractor == COUNTS and counted.labels:
+                counts = including(counts, count_names(settings.columns))
+            tables[field.name] = counts
+    return tables
+
+
+def estimator(field: Field, counts: Counts, counted: Totals, alpha: float) -> Multinomial:
     totals = counts.totals(len(counted.labels))
     return COUNTING[field.variant](totals, counted.documents, len(counts.keys), alpha)
 
 
-def _log_priors(counted: Totals) -> Array:
-    priors: Array = np.log(counted.documents / max(counted.documents.sum(), 1))
-    return priors
+def saturation(
+    settings: Settings, field: Field, sums: Array, axis: int, scale: Array | float = 1.0
+) -> Array | float:
+    """The factor that takes a field's spread d, over the classes' axis, to cap tanh(d / cap).
 
-
-def _bias(settings: Settings, counted: Totals, tuning: Tuning) -> Array:
-    if not traits(settings.text).has_prior:
-        return np.array([tuning.biases.get(label, 0.0) for label in counted.labels])
-    return _log_priors(counted)
+    The features of a text repeat each other, and an amount may be merely unusual, so neither may
+    be sure by itself.
+    """
+    if not settings.cap or (field.variant == "tabular" and field.extractor != "size"):
+        return 1.0
+    spreads = sums.max(axis, keepdims=axis > 0) - sums.min(axis, keepdims=axis > 0)
+    spreads *= scale / settings.cap
+    spreads += 1e-300
+    factors: Array = np.tanh(spreads) / spreads
+    return factors
 
 
 def _punctuation(counts: Counts) -> Array:

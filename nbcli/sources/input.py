@@ -77,8 +77,9 @@ class Input:
         self._peeked: list[Chunk] = []
         self._unread = self._chunks(sources, documents, labels)
 
-    def peek(self) -> Iterator[Batch]:
-        """The documents, a few at a time and under no settings. None is used up."""
+    def peek(self, settings: Settings | None = None) -> Iterator[Batch]:
+        """The documents, a few at a time. None is used up. A model's settings guide the reading."""
+        self.reading = self.reading._replace(settings=settings)
         for chunk in self._unread:
             self._peeked.append(chunk)
             if chunk is not None:

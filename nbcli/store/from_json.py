@@ -1,5 +1,6 @@
 """JSON text as a model. Nothing in the text is trusted."""
 
+import re
 from collections import defaultdict
 from fractions import Fraction
 from itertools import count
@@ -12,15 +13,27 @@ from nbcli.arrays import Strings, offsets
 from nbcli.bayes import counts as tables
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.gaussian import SCALE, Moment
+from nbcli.bayes.rounding import number_keys
 from nbcli.bayes.variants import traits
 from nbcli.errors import DamagedModelError, ModelError
-from nbcli.features.registry import FORMAT_1, fields_for
+from nbcli.features.registry import EXTRACTORS, FORMAT_1, fields_for
 from nbcli.hashing import keys_of
 from nbcli.model.seen import Seen
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
 from nbcli.settings import UNSURE, Settings, label_key
-from nbcli.store.schema import FORMAT, VERSION, Count, Mass, SavedField, SavedModel, Signature, Sums
+from nbcli.store.packing import PackedSample, unpack
+from nbcli.store.schema import (
+    FORMAT,
+    VERSION,
+    Count,
+    Mass,
+    SavedField,
+    SavedModel,
+    Signature,
+    Sums,
+    require,
+)
 
 _START = b'{"format": "%s"' % FORMAT.encode()
 _MALFORMED = (msgspec.MsgspecError, ValueError, RecursionError, OverflowError)
@@ -55,37 +68,55 @@ def _model(file: SavedModel) -> Model:
     if file.version == 1:
         settings = msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
     keys = {label_key(label) for label in labels} - {UNSURE, ""}
-    _require(len(keys) == len(labels) <= limits.CLASSES, "its labels clash")
-    _require(_is_coherent(settings, file.tuning.alpha), "its settings clash")
+    require(len(keys) == len(labels) <= limits.CLASSES, "its labels clash")
+    require(_is_coherent(settings, file.tuning.alpha), "its settings clash")
     names = sorted(field.name for field in settings.fields)
-    _require(sorted(file.fields) == names, "its fields do not match its settings")
+    require(sorted(file.fields) == names, "its fields do not match its settings")
     documents = np.array([file.documents[label] for label in labels], np.int64)
-    counts, moments = {}, {}
+    counts: dict[str, Counts] = {}
+    moments = {}
     for field in settings.fields:
         name, variant = field.name, field.variant
         table = file.fields.pop(name)
         if variant == "gaussian":
-            _require(table.classes.keys() == set(labels), f"{name} has other labels")
+            require(table.classes.keys() == set(labels), f"{name} has other labels")
             moments[name] = [_moment(table.classes[label]) for label in labels]
+            continue
+        if field.extractor in ("value", "size"):
+            counts.setdefault(field.counted_as, _rounded(table, labels))
             continue
         counts[name] = _counts(table, labels, settings.features == "tfidf")
         rows = counts[name].rows
         possible = variant != "bernoulli" or (rows.values <= documents[rows.labels]).all()
-        _require(bool(possible), "a word is in more documents than its class has")
-    memory = Seen.decode(file.memory)
-    named = {label for copies in memory.documents.values() for label in copies}
-    _require(named <= set(labels), "it remembers documents of a class that it lacks")
-    counted = Totals(labels, documents, counts, moments)
-    return Model.estimate(settings, counted, file.tuning, memory.encode())
+        require(possible, "a word is in more documents than its class has")
+    seen = Seen.decode(file.memory)
+    require(seen.labels <= set(labels), "it remembers documents of a class that it lacks")
+    whole = all(rows and len(rows) % 8 == 0 for own in seen.sheets for rows in own.rows.values())
+    require(whole and all(own.rows for own in seen.sheets), "it remembers part of a row")
+    require(
+        re.fullmatch(
+            "(?:[0-9a-f]{16},)*", "".join(f"{own}," for own in (*seen.documents, *seen.files))
+        ),
+        "a digest is no digest",
+    )
+    sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
+    counted = Totals(labels, documents, counts, moments, sample, file.mails)
+    model = Model.estimate(settings, counted, file.tuning, seen.encode())
+    return msgspec.structs.replace(model, understudy=file.understudy and _model(file.understudy))
 
 
 def _is_coherent(settings: Settings, alpha: float) -> bool:
-    has_text = any(column.kind == "text" for column in settings.columns)
-    if settings.by_column and (not settings.columns or has_text != bool(settings.text)):
+    kinds = {column.kind for column in settings.columns}
+    if settings.by_column and (not kinds or bool(kinds & {"text", "count"}) != bool(settings.text)):
         return False
-    if settings.fields != fields_for(settings, [field.extractor for field in settings.fields]):
+    if "count" in kinds and (len(kinds) > 1 or not traits(settings.variant).is_textbook):
         return False
-    return alpha >= limits.LEAST_ALPHA or (alpha == 0 and traits(settings.text).takes_zero_alpha)
+    weighted = [own for own in settings.fields if own.variant == "weighted"]
+    names = [own.extractor for own in weighted if own.extractor in EXTRACTORS]
+    names = [name for name in dict.fromkeys(names) if EXTRACTORS[name].reads != "cells"]
+    if not settings.fields or set(settings.fields) != set(fields_for(settings, names)):
+        return False
+    return alpha >= limits.LEAST_ALPHA or (alpha == 0 and traits(settings.scorer).takes_zero_alpha)
 
 
 def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Counts:
@@ -96,10 +127,10 @@ def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Count
     )
     distinct: list[dict[str, tuple[float, object]]]
     distinct = msgspec.json.decode(b"[%s]" % b",".join(numbers), type=shape)
-    _require(all(distinct), "a token has no counts")
+    require(all(distinct), "a token has no counts")
     classes = defaultdict(lambda: -1, {label: number for number, label in enumerate(labels)})
     columns = np.array([classes[label] for row in distinct for label in row], np.intp)
-    _require(bool((columns >= 0).all()), "a token is counted under an unknown label")
+    require((columns >= 0).all(), "a token is counted under an unknown label")
     values = np.array(
         [cell[0] for row in distinct for cell in row.values()], float if is_tfidf else np.int64
     )
@@ -108,21 +139,28 @@ def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Count
     )
     names = Strings.of(list(table.tokens))
     plain = len(names.starts) == len(profile) == np.count_nonzero(names.data < ord(" "))
-    _require(bool(plain), "a token holds a control character")
+    require(plain, "a token holds a control character")
     counts = tables.in_order(Counts(keys_of(names), rows.take(profile), names))
     if not is_tfidf:
         return counts
-    _require(table.frequencies.keys() == table.tokens.keys(), "a token has no frequency")
+    require(table.frequencies.keys() == table.tokens.keys(), "a token has no frequency")
     frequencies = [table.frequencies[name] for name in counts.names.tolist()]
     return counts._replace(frequencies=np.array(frequencies, np.int64))
 
 
+def _rounded(table: SavedField, labels: tuple[str, ...]) -> Counts:
+    parts = [tables.no_counts()]
+    for label, own in table.numbers.items():
+        require(
+            len(own.values) == len(own.counts), "a column has more values than counts, or fewer"
+        )
+        size, number = len(own.values), np.uint16(labels.index(label))
+        rows = Rows(np.arange(size + 1), np.full(size, number), np.array(own.counts, np.int64))
+        parts.append(Counts(number_keys(np.array(own.values, float)), rows, Strings.blank(size)))
+    return tables.add(parts)
+
+
 def _moment(sums: Sums) -> Moment:
     total, squares = Fraction(sums.sum), Fraction(sums.squares)
-    _require(total**2 <= sums.n * squares <= sums.n**2 * 10**301, "a column's sums are impossible")
+    require(total**2 <= sums.n * squares <= sums.n**2 * 10**301, "a column's sums are impossible")
     return Moment(sums.n, int(total * (1 << SCALE)), int(squares * (1 << 2 * SCALE)))
-
-
-def _require(condition: bool, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)

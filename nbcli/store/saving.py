@@ -48,9 +48,13 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
             f"{error.fault}, so it was left alone; "
             "choose another path with -m, or add --force to replace it and keep a backup"
         ) from None
-    if not successor or not (memory := old.remembered()).learned:
+    if not successor:
         return False
-    lost = memory.lost_in(successor.remembered())
+    if old.understudy and not successor.understudy:  # it has outgrown the textbook variant
+        old = (
+            old.understudy if old.understudy.settings.summary == successor.settings.summary else old
+        )
+    lost = old.remembered().lost_in(successor.remembered())
     if lost and not force:
         # A digest is one of features, so under other settings it proves nothing.
         alike = old.settings.summary == successor.settings.summary

@@ -13,6 +13,7 @@ VERSION = 2
 _MOST = 1 << 50  # sums of counts must stay exact in a float
 
 Count = Annotated[int, Meta(gt=0, le=_MOST)]
+Size = Annotated[int, Meta(ge=0, le=_MOST)]
 Mass = Annotated[float, Meta(gt=0, le=_MOST)]  # a tf-idf count
 Rational = Annotated[str, Meta(pattern=r"^-?[0-9]{1,1000}(/[1-9][0-9]{0,999})?$")]
 
@@ -27,12 +28,20 @@ class Signature(Struct):
 class Sums(Struct):
     """One class's values in a numeric column."""
 
-    n: Annotated[int, Meta(ge=0, le=_MOST)]
+    n: Size
     sum: Rational
     squares: Rational
 
 
+class Values(Struct):
+    """One class's rounded values in a numeric column. None is an empty cell."""
+
+    values: list[Annotated[float, Meta(ge=-1e151, le=1e151)] | None]
+    counts: list[Count]
+
+
 class SavedField(Struct):
+    numbers: dict[str, Values] = {}
     tokens: dict[str, Raw] = {}
     frequencies: dict[str, Count] = {}
     classes: dict[str, Sums] = {}
@@ -46,3 +55,11 @@ class SavedModel(Signature):
     tuning: Tuning
     fields: dict[str, SavedField]
     memory: Raw
+    mails: Size = 0
+    sample: Raw = Raw(b"{}")
+    understudy: "SavedModel | None" = None
+
+
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)

@@ -2,14 +2,18 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 from msgspec.json import encode
 
-from nbcli.arrays import Array, Strings
+from nbcli.arrays import Array, Strings, run_bounds
 from nbcli.bayes.gaussian import SCALE
+from nbcli.bayes.rounding import numbers_of
+from nbcli.features.registry import NUMBER
 from nbcli.model.trained import Model
 from nbcli.settings import Field
+from nbcli.store.packing import pack
 from nbcli.store.schema import FORMAT, VERSION
 
 _TOKENS_AT_ONCE = 1 << 14
@@ -21,17 +25,37 @@ def dump(model: Model) -> Iterator[bytes]:
         "settings": model.settings,
         "labels": model.labels,
         "documents": model.documents,
-        "log_priors": model.by_label(model.log_priors),
+        "log_priors": model.by_label(model.totals.log_priors),
+        "mails": model.totals.mails,
         "tuning": model.tuning,
     }.items():
         yield b'"%s": %s,\n' % (key.encode(), encode(value))
     yield b'"fields": {'
     for number, field in enumerate(model.settings.fields):
         yield b",\n" if number else b"\n"
-        yield b'%s: {"variant": %s, ' % (encode(field.name), encode(field.variant))
-        yield from (_numbers if field.variant == "gaussian" else _counts)(model, field)
+        yield b'%s: {"variant": %s' % (encode(field.name), encode(field.variant))
+        if field.name == field.counted_as:
+            yield b", "
+            yield from {NUMBER: _numbers, "value": _rounded}.get(field.extractor, _counts)(
+                model, field
+            )
         yield b"}"
-    yield b'},\n"memory": %s}\n' % model.memory.tobytes()
+    yield b'},\n"sample": %s,\n' % encode(pack(model.totals.sample, model.labels))
+    if model.understudy:
+        yield b'"understudy": %s,\n' % b"".join(dump(model.understudy)).rstrip()
+    yield b'"memory": %s}\n' % model.memory.tobytes()
+
+
+def _rounded(model: Model, field: Field) -> Iterator[bytes]:
+    counts = model.totals.counts[field.name]
+    order = counts.rows.labels.argsort(kind="stable")
+    values = numbers_of(counts.keys).repeat(counts.rows.sizes)[order]
+    labels, sizes = counts.rows.labels[order], counts.rows.values[order]
+    classes = {
+        model.labels[labels[a]]: {"values": values[a:b].tolist(), "counts": sizes[a:b].tolist()}
+        for a, b in pairwise(run_bounds(labels))
+    }
+    yield b'"numbers": ' + encode(classes)
 
 
 def _numbers(model: Model, field: Field) -> Iterator[bytes]:
@@ -56,6 +80,8 @@ def _counts(model: Model, field: Field) -> Iterator[bytes]:
     rest = _log_probabilities(model, field, np.zeros(classes), np.arange(classes))
     yield b'"rest": %s, "tokens": ' % encode(model.by_label(rest))
     profile = model.weights[field.name].profile[:-1]
+    if len(profile) > len(counts.keys):  # a column of counts that are all 0 is scored, not saved
+        profile = profile[model.tables[field.name].find(counts.keys)]
     yield from _by_token(counts.names, _profile_texts(model, field), profile)
     if counts.frequencies is not None:
         distinct, which = np.unique(counts.frequencies, return_inverse=True)

@@ -8,15 +8,16 @@ import msgspec
 from nbcli import limits
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
-from nbcli.features.registry import fields_for
+from nbcli.features.registry import FORMAT_1, default_names, fields_for
 from nbcli.settings import FeatureMode, Settings, TextVariant, Variant
 from nbcli.sources.chunks import Batch
-from nbcli.sources.tables.selection import model_columns
+from nbcli.sources.tables.selection import column_notes, model_columns
 from nbcli.sources.tables.table import Table
 
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
-_FOR_TABLES = ("gaussian", "categorical", "mixed")
+_FOR_TABLES = ("tabular", "gaussian", "categorical", "mixed")
+_CAP = 2.0  # see `model.trained.saturation`
 
 
 class Recipe(NamedTuple):
@@ -50,8 +51,10 @@ class Recipe(NamedTuple):
                 raise OptionError(f"--{option} cannot be {value!r}; choose from {choices}")
         if alpha not in (None, "auto") and not _is_alpha(alpha):
             raise OptionError(f"--alpha cannot be {alpha}; give a number from 0 up, or auto")
-        if variant in ("weighted", "gaussian", "categorical") and (self.features or self.ngrams):
-            reason = "has features of its own" if variant == "weighted" else "reads no words"
+        if variant in ("weighted", "tabular", "gaussian", "categorical") and (
+            self.features or self.ngrams
+        ):
+            reason = "reads no words" if traits(variant).is_textbook else "has features of its own"
             raise OptionError(
                 f"the {variant} variant {reason}; drop --features and --ngrams, "
                 "or use --variant multinomial"
@@ -71,22 +74,25 @@ class Recipe(NamedTuple):
             )
 
 
-def choose(
-    recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False
-) -> tuple[Settings, Table | None]:
-    """The settings, and the first table.
+class Choice(NamedTuple):
+    settings: Settings
+    understudy: Settings | None  # those that it would have been, had there been more documents
+    notes: list[str]  # what was decided about a table's columns
 
-    A `growing` model will get more documents, so it is never too small to tune.
-    """
+
+def choose(recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False) -> Choice:
+    """A `growing` model will get more documents, so texts are never too few to tune."""
     table, documents = None, 0
     for batch in batches:
         table = table or batch.table
         documents += TEXTBOOK_BELOW if batch.heads else len(batch.sources)
         if documents >= TEXTBOOK_BELOW:
             break
-    textbook = recipe.asks_for_textbook or (documents < TEXTBOOK_BELOW and not growing)
-    settings = _settings(recipe, table, "multinomial" if textbook else "weighted")
-    return settings, table
+    is_tiny = documents < TEXTBOOK_BELOW
+    settings = _settings(recipe, table, few_rows=is_tiny, few_texts=is_tiny and not growing)
+    grown = _settings(recipe, table) if is_tiny and recipe == Recipe() else settings
+    notes = column_notes(settings.columns, table) if table else []
+    return Choice(settings, None if grown == settings else grown, notes)
 
 
 def _is_alpha(alpha: object) -> bool:
@@ -95,20 +101,27 @@ def _is_alpha(alpha: object) -> bool:
     )
 
 
-def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) -> Settings:
+def _settings(
+    recipe: Recipe, table: Table | None, *, few_rows: bool = False, few_texts: bool = False
+) -> Settings:
+    default_text: TextVariant = "weighted"
+    if recipe.asks_for_textbook or (few_texts and recipe.variant != "tabular"):
+        default_text = "multinomial"
     columns = model_columns(recipe.variant, table) if table else ()
     kinds = {column.kind for column in columns}
     variant = recipe.variant
     if variant == "auto":
         if len(columns) <= 1 and kinds <= {"text"}:
             variant = default_text
+        elif table and recipe == Recipe() and not few_rows:
+            variant, columns = "tabular", model_columns("tabular", table)
         elif kinds in ({"number"}, {"category"}):
             variant = "gaussian" if kinds == {"number"} else "categorical"
         else:
             variant = "mixed"
         recipe._replace(variant=variant).check()
     elif variant in _FOR_TABLES and not table:
-        raise InputError(f"the {variant} variant needs a table; give a CSV, TSV or JSON Lines file")
+        raise InputError(f"the {variant} variant needs a table; give a CSV file or a workbook")
     text = (
         cast(TextVariant, variant)
         if variant not in _FOR_TABLES
@@ -116,17 +129,19 @@ def _settings(recipe: Recipe, table: Table | None, default_text: TextVariant) ->
         if "text" in kinds
         else None
     )
-    alpha = recipe.alpha
+    scorer, alpha = traits(variant if variant == "tabular" else text), recipe.alpha
     if alpha is None:
-        alpha = 1.0 if traits(text).is_textbook else "auto"
+        alpha = 1.0 if scorer.is_textbook else "auto"
     settings = Settings(
         variant,
         text,
-        recipe.features or ("counts" if traits(text).counts_repeats else "binary"),
+        recipe.features or ("counts" if scorer.counts_repeats else "binary"),
         2 if recipe.ngrams == 2 else 1,
         None if alpha == "auto" else abs(float(alpha)),
         columns,
         table.label_column if table else None,
         unused_columns=table.unused_columns(columns) if table else (),
     )
-    return msgspec.structs.replace(settings, fields=fields_for(settings))
+    if variant == "mixed" or scorer.is_textbook:  # `mixed` stays just what it has been
+        return msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
+    return msgspec.structs.replace(settings, fields=fields_for(settings, default_names()), cap=_CAP)

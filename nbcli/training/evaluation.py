@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,22 +11,16 @@ from nbcli.arrays import Array, offsets, where
 from nbcli.bayes import metrics
 from nbcli.bayes.scoring import posteriors
 from nbcli.errors import InputError
+from nbcli.model.priors import Priors, with_priors
 from nbcli.model.totals import check_classes
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
-from nbcli.sources.skips import Skips
-from nbcli.training.examples import (
-    Corpus,
-    Examples,
-    FileDigest,
-    as_they_are,
-    by_file,
-    nothing_to_learn,
-)
+from nbcli.training.edit import Edit
+from nbcli.training.examples import Corpus, Examples, as_they_are, by_file, nothing_to_learn
 from nbcli.training.fit import fit
+from nbcli.training.rows import FileOfRows, rows_held
+from nbcli.training.splits import Folds, Latest, Places
 from nbcli.training.spool import spooled
-
-_MISTAKES = 10
 
 
 class Mistake(NamedTuple):
@@ -34,6 +28,7 @@ class Mistake(NamedTuple):
     source: str
     label: str
     predicted: str
+    text: str  # its start
 
 
 class Evaluation(NamedTuple):
@@ -41,6 +36,7 @@ class Evaluation(NamedTuple):
 
     variant: str
     folds: int | None
+    hold_out: float | None
     documents: int
     errors: int
     accuracy: float
@@ -58,11 +54,16 @@ class Evaluation(NamedTuple):
 class _Results:
     """A few numbers for each document tested. Labels are numbered as they are met."""
 
-    def __init__(self) -> None:
+    def __init__(self, top: int) -> None:
+        self._top = top
         self.labels: list[str] = []
         self._numbers: dict[str, int] = {}
         self._columns: list[tuple[Array, ...]] = []
         self._mistakes: list[Mistake] = []
+
+    @property
+    def size(self) -> int:
+        return sum(len(columns[0]) for columns in self._columns)
 
     def number(self, labels: Iterable[str]) -> Array:
         numbers = []
@@ -84,13 +85,15 @@ class _Results:
         odds = logs[:, known.argmax()] - logs[:, known.argmin()] if len(known) == 2 else of_truth
         self._columns.append((truth, predicted, confidence, of_truth, odds))
         wrong = where(truth != predicted)
-        for i in wrong[(-confidence[wrong]).argsort(kind="stable")[:_MISTAKES]]:
-            source = examples.sources[examples.positions[i]]
+        for i in wrong[(-confidence[wrong]).argsort(kind="stable")[: self._top]]:
+            source, text = (
+                own[examples.positions[i]] for own in (examples.sources, examples.excerpts)
+            )
             labels = self.labels[truth[i]], self.labels[predicted[i]]
-            self._mistakes.append(Mistake(float(confidence[i]), source, *labels))
-        self._mistakes = heapq.nlargest(_MISTAKES, self._mistakes, key=lambda one: one.confidence)
+            self._mistakes.append(Mistake(float(confidence[i]), source, *labels, text))
+        self._mistakes = heapq.nlargest(self._top, self._mistakes, key=lambda one: one.confidence)
 
-    def report(self, variant: str, folds: int | None, trained_on: int) -> Evaluation:
+    def report(self, variant: str, split: Folds | Latest | None, trained_on: int) -> Evaluation:
         truth, predicted, confidence, of_truth, odds = map(
             np.concatenate, zip(*self._columns, strict=True)
         )
@@ -102,7 +105,8 @@ class _Results:
         bins = metrics.calibration(confidence, correct)
         return Evaluation(
             variant=variant,
-            folds=folds,
+            folds=split.folds if isinstance(split, Folds) else None,
+            hold_out=split.share if isinstance(split, Latest) else None,
             documents=len(truth),
             errors=int((~correct).sum()),
             accuracy=float(correct.mean()),
@@ -118,60 +122,55 @@ class _Results:
         )
 
 
-def assess(model: Model, corpus: Corpus) -> Evaluation:
+def assess(model: Model, corpus: Corpus, top: int) -> Evaluation:
     if len(model.labels) < 2:
         raise InputError("the model has fewer than two classes; learn documents of another first")
-    results, memory = _Results(), model.remembered()
-    tested = trained_on = 0
-    for file, group in by_file(corpus):
-        digest, before = FileDigest(), tested
-        for examples in group:
+    results, edit, trained_on = _Results(top), Edit(model), 0
+
+    def tested(batches: Iterable[Examples]) -> Iterator[Examples]:
+        for examples in batches:
             results.test(model, examples)
-            tested += len(examples.labels)
-            if file:
-                digest.update(examples)
-            else:
-                trained_on += sum(own in memory.documents for _, _, own, _ in examples.each())
-        if file and digest.hex[0] in memory.files:
-            trained_on += tested - before
-    if not tested:
-        raise nothing_to_learn(corpus.skipped)
+            yield examples
+
+    for file, group in by_file(tested(corpus.map(as_they_are))):
+        if file:
+            trained_on += rows_held(edit, FileOfRows.of(group, edit.number))
+        else:
+            digests = (digest for examples in group for digest in examples.hex_digests())
+            trained_on += sum(digest in edit.seen.documents for digest in digests)
+    if not results.size:
+        raise nothing_to_learn(corpus.given.skips)
     return results.report(model.variant, None, trained_on)
 
 
-def cross_validate(corpus: Corpus, folds: int) -> Evaluation:
-    """Each fold is tested on a model trained, and tuned, on the others alone."""
-    results, labels = _Results(), [np.zeros(0, np.intp)]
+def cross_validate(corpus: Corpus, split: Folds | Latest, top: int, priors: Priors) -> Evaluation:
+    """Each round is tested on a model trained, and tuned, on the other documents alone."""
+    results, given = _Results(top), corpus.given
+    places: list[Places] = []
 
-    def numbered() -> Iterator[Examples]:
-        for examples in corpus:
-            labels.append(results.number(examples.names)[examples.labels])
-            yield examples
+    def placed() -> Iterator[Examples]:
+        for number, (file, group) in enumerate(by_file(corpus.map(as_they_are))):
+            for examples in group:
+                labels = results.number(examples.names)[examples.labels]
+                dates = np.array(examples.arrivals or [None] * len(examples.sources), float)
+                files = np.full(len(labels), number if file else -1)
+                places.append(Places(labels, files, dates[examples.positions]))
+                yield examples
 
-    with spooled(numbered()) as replay:
-        truth = np.concatenate(labels)
-        _check_folds(np.bincount(truth), folds, corpus.skipped)
-        ends = offsets(np.array([len(own) for own in labels[1:]]))[1:-1]
-        assigned = np.split(metrics.stratified_folds(truth, folds), ends)
+    with spooled(placed()) as replay:
+        bounds = offsets(np.array([len(own.labels) for own in places], np.intp))
+        if not bounds[-1]:
+            raise nothing_to_learn(given.skips)
+        rounds = split.assign(Places(*map(np.concatenate, zip(*places, strict=True))))
 
-        def part(
-            fold: int, held_out: bool, work: Callable[[Examples], Examples]
-        ) -> Iterator[Examples]:
-            for examples, own in zip(replay(), assigned, strict=True):
-                if (wanted := (own == fold) == held_out).any():
+        def part(number: int, tested: bool, work: Callable[[Examples], Any]) -> Iterator[Any]:
+            for examples, own in zip(replay(), np.split(rounds, bounds[1:-1]), strict=True):
+                if (wanted := (own == number) == tested).any():
                     yield work(examples.select(wanted))
 
-        for fold in range(folds):
-            model = fit(corpus.settings, partial(part, fold, False), corpus.skipped, corpus.jobs)
-            for examples in part(fold, True, as_they_are):
+        for number in range(rounds.max() + 1):
+            model = fit(corpus.settings, partial(part, number, False), given.skips, given.jobs)
+            model = with_priors(model, priors)
+            for examples in part(number, True, as_they_are):
                 results.test(model, examples)
-    return results.report(corpus.settings.variant, folds, 0)
-
-
-def _check_folds(sizes: Array, folds: int, skipped: Skips) -> None:
-    if not sizes.any():
-        raise nothing_to_learn(skipped)
-    if (sizes >= 2).sum() < 2:
-        raise InputError("--folds needs two classes of two documents or more; add documents")
-    if folds > sizes.max():
-        raise InputError(f"no class has {folds} documents; give --folds {sizes.max()} or fewer")
+    return results.report(corpus.settings.variant, split, 0)

@@ -8,15 +8,19 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from nbcli import limits
-from nbcli.arrays import Array, Strings, where
+from nbcli.arrays import Array, Strings, sums, where
 from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
-from nbcli.hashing import keys_of, mix
+from nbcli.hashing import follow, keys_of, mix
+from nbcli.model.sample import Sample, lowest
 from nbcli.model.seen import as_hex
+from nbcli.model.sheets import LEARNED
 from nbcli.model.totals import Totals, check_classes
+from nbcli.roles import is_filtered
 from nbcli.settings import UNSURE, Settings, label_key
 from nbcli.sources.chunks import Batch, Skip
+from nbcli.sources.descriptions import arrivals, excerpts
 from nbcli.sources.input import Input
 from nbcli.sources.skips import Skips
 
@@ -26,98 +30,104 @@ NO_LABEL = "no label"
 EMPTY = "empty"
 
 
+class Sighting(NamedTuple):
+    """A mail or a whole file, where it was met."""
+
+    source: str
+    label: str
+    digest: str
+    filed: bool  # it lies in a folder or mailbox, rather than being named by itself
+
+
 class Examples(NamedTuple):
     features: Features
     names: tuple[str, ...]  # the labels in this batch, as they are written
     labels: Array  # (documents,): indices of `names`
-    digests: Array  # (documents,)
+    digests: Array  # (documents,): of their features
+    rows: Array  # (documents,): digests of all a row's cells but its label
+    is_mail: Array  # (documents,)
     positions: Array  # (documents,): indices of `sources` and `filed`
     sources: Sequence[str]
     filed: Sequence[bool]
-    file: str | None = None  # the file whose lines or rows these are
-    starts_file: bool = False
-    # Set by `tallied`, which drops the features so that a worker has less to send.
-    counted: Totals | None = None
-    candidates: "Examples | None" = None  # the documents that tuning may want
-
-    def tallied(self, candidates: "Examples | None") -> "Examples":
-        bare = self.features._replace(matrices={}, numbers={})
-        return self._replace(features=bare, counted=self.statistics(), candidates=candidates)
-
-    def nameless(self) -> "Examples":
-        return self._replace(features=self.features.without_names(), sources=(), filed=())
+    file: str | None  # the file whose lines or rows these are
+    starts_file: bool
+    is_varied: bool  # whether its rows hold more than categories
+    # Only for evaluating, and by position: the start of each text, and when each mail came.
+    excerpts: Sequence[str] = ()
+    arrivals: Sequence[float | None] = ()
 
     def select(self, wanted: Array) -> "Examples":
-        return self._replace(
-            features=self.features.select(wanted),
-            labels=self.labels[wanted],
-            digests=self.digests[wanted],
-            positions=self.positions[wanted],
-        )
+        arrays = ("labels", "digests", "rows", "is_mail", "positions")
+        own = {name: getattr(self, name)[wanted] for name in arrays}
+        return self._replace(features=self.features.select(wanted), **own)
 
-    def statistics(self, copies: Array | None = None) -> Totals:
+    def totals(self, shortlist: "Shortlist | None", copies: Array | None = None) -> Totals:
         copies = np.ones(len(self.labels), np.int64) if copies is None else copies
-        return Totals.of(self.features, self.names, self.labels, copies)
+        counted = Totals.of(self.features, self.names, self.labels, copies)
+        sample = shortlist.of(self, copies) if shortlist else counted.sample
+        return counted._replace(sample=sample, mails=int(copies[self.is_mail].sum()))
 
     def numbered_as(self, labels: Sequence[str]) -> Array:
         """Each document's label as an index of `labels`, or -1 if it is not among them."""
         numbers = {label_key(label): number for number, label in enumerate(labels)}
-        return np.array([numbers.get(label_key(name), -1) for name in self.names], np.intp)[
-            self.labels
-        ]
+        own = np.array([numbers.get(label_key(name), -1) for name in self.names], np.intp)
+        return own.take(self.labels)
 
     def labelled_digests(self) -> Array:
         """Digests that tell one label from another too."""
         names = Strings.of([label_key(name).replace("\n", " ") for name in self.names])
         return mix(mix(self.digests.copy()) + keys_of(names).take(self.labels))
 
-    def each(self) -> Iterator[tuple[str, str, str, bool]]:
-        """Each whole document's source, label, digest, and whether it is filed."""
-        columns = (self.positions.tolist(), self.labels.tolist(), self.digests.tolist())
-        for position, label, digest in zip(*columns, strict=True):
-            yield self.sources[position], self.names[label], as_hex(digest), self.filed[position]
+    def hex_digests(self) -> list[str]:
+        return list(map(as_hex, self.digests.tolist()))
+
+    def sightings(self) -> list[Sighting]:
+        columns = (self.positions.tolist(), self.labels.tolist(), self.hex_digests())
+        return [
+            Sighting(self.sources[position], self.names[label], digest, self.filed[position])
+            for position, label, digest in zip(*columns, strict=True)
+        ]
 
 
-class FileDigest:
-    """A digest of a file's lines or rows, in any order, and one of how they are labelled."""
+class Shortlist:
+    """Picks out, in one process, every document that could end up in a model's sample."""
 
     def __init__(self) -> None:
-        self._content = self._labelling = 0
+        # The lowest ranks so far, and their documents' entries.
+        self._lowest: tuple[Array, Array] = np.zeros(0, np.uint64), np.zeros(0, np.intp)
 
-    def update(self, examples: Examples) -> None:
-        self._content += int(mix(examples.digests + np.uint64(1)).sum())
-        self._labelling += int(examples.labelled_digests().sum())
+    def of(self, examples: Examples, copies: Array) -> Sample:
+        is_filter = np.array(list(map(is_filtered, examples.names)), bool).take(examples.labels)
+        eligible = ~(examples.is_mail & is_filter)  # a spam filter is never tuned
+        drawn_from = sums(examples.labels, copies * eligible, len(examples.names)).astype(np.int64)
+        if not eligible.any():
+            return Sample.empty(len(examples.names))
+        ranks, adds = examples.labelled_digests(), eligible & (copies > 0)
+        own = (ranks[adds], examples.features.entries()[adds])
+        met, entries = map(np.concatenate, zip(self._lowest, own, strict=True))
+        kept = lowest(met, entries)
+        self._lowest = met[kept], entries[kept]
+        whole = Sample(
+            examples.features.without_names(), examples.labels, copies, ranks, drawn_from
+        )
+        return whole.select(eligible & ((copies < 0) | (ranks <= met[kept].max(initial=0))))
 
-    @property
-    def hex(self) -> tuple[str, str]:
-        return as_hex(self._content), as_hex(self._labelling)
 
+class Corpus(NamedTuple):
+    """The examples in an input."""
 
-class Corpus:
-    """The examples in an input.
-
-    `any_label` is given to whole documents that have none, which are otherwise skipped.
-    """
-
-    def __init__(
-        self,
-        given: Input,
-        settings: Settings,
-        batch_documents: int = limits.BATCH_DOCUMENTS,
-        *,
-        any_label: str | None = None,
-        named: bool = True,
-    ) -> None:
-        self.settings, self.jobs, self.skipped = settings, given.jobs, given.skips
-        self._given, self._batch_documents = given, batch_documents
-        self._prepare = partial(_prepare, settings, any_label, named)
-
-    def __iter__(self) -> Iterator[Examples]:
-        return self.map(as_they_are)
+    given: Input
+    settings: Settings
+    batch_documents: int = limits.BATCH_DOCUMENTS
+    named: bool = True  # whether features keep their text, as counting needs
+    described: bool = False  # whether examples come with their excerpts and arrivals
 
     def map(self, work: Callable[[Examples], Result]) -> Iterator[Result]:
         """`work` for each batch, done in the worker that read it."""
-        return self._given.map(partial(self._prepare, work), self.settings, self._batch_documents)
+        # To forget a whole document, its label is not needed.
+        any_label = "?" if self.given.reading.job == "forget" else None
+        prepare = partial(_prepare, self.settings, any_label, self.named, self.described, work)
+        return self.given.map(prepare, self.settings, self.batch_documents)
 
 
 def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[Examples]]]:
@@ -153,22 +163,29 @@ def _prepare(
     settings: Settings,
     any_label: str | None,
     named: bool,
+    described: bool,
     work: Callable[[Examples], Result],
     batch: Batch,
 ) -> Result:
     features = extract(batch, settings, named=named)
     names, labels = _number_labels(batch, None if batch.file else any_label)
+    own = digests(features, settings)
     examples = Examples(
         features,
         names,
         labels,
-        digests(features, settings),
+        own,
+        (follow(own, batch.table.digests()) if batch.table else own) & ~LEARNED,
+        _are_mail(batch, features),
         np.arange(features.size),
         batch.sources,
         batch.filed,
         batch.file,
         batch.starts_file,
+        batch.table.is_varied if batch.table else True,
     )
+    if described:
+        examples = examples._replace(excerpts=excerpts(batch), arrivals=arrivals(batch))
     # A row of numbers or categories counts towards its prior even if every cell is missing.
     empty = _empty(batch, examples) if settings.text else np.zeros(features.size, bool)
     usable = np.ones(features.size, bool)
@@ -180,6 +197,15 @@ def _prepare(
             batch.skipped.append(Skip(batch.sources[failing[0]], reason, times=len(failing)))
             usable[failing] = False
     return work(examples.select(usable))
+
+
+def _are_mail(batch: Batch, features: Features) -> Array:
+    """A mail may have been saved as no more than its subject line and its body."""
+    if batch.file:
+        return np.zeros(features.size, bool)
+    starts_as_one = [text.startswith("Subject:") for text in batch.texts] or False
+    are_mail: Array = ~features.plain | starts_as_one
+    return are_mail
 
 
 def _number_labels(batch: Batch, any_label: str | None) -> tuple[tuple[str, ...], Array]:

@@ -1,95 +1,131 @@
 """A new model from examples, or from other models."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from nbcli.bayes import counts as tables
 from nbcli.bayes import tfidf
 from nbcli.errors import InputError, ModelError
+from nbcli.features.registry import EXTRACTORS
+from nbcli.model.sample import Sample
 from nbcli.model.seen import Seen, note
+from nbcli.model.sheets import Sheet
 from nbcli.model.totals import Ledger, Totals
 from nbcli.model.trained import Model
+from nbcli.roles import is_filtered
 from nbcli.settings import Settings
 from nbcli.sources.skips import Skips
-from nbcli.training.examples import (
-    Examples,
-    FileDigest,
-    as_they_are,
-    by_file,
-    nothing_to_learn,
-)
-from nbcli.training.sample import Sample, Shortlist
+from nbcli.training.examples import Examples, Shortlist, as_they_are, by_file, nothing_to_learn
 from nbcli.training.tuning import is_tunable, tune, untuned
 
 # Applies a function to each batch of examples, perhaps in other processes.
-MapExamples = Callable[[Callable[[Examples], Examples]], Iterable[Examples]]
+MapExamples = Callable[[Callable[[Examples], Any]], Iterable[Any]]
 
 
 def fit(settings: Settings, each: MapExamples, skipped: Skips, jobs: int) -> Model:
     if settings.features == "tfidf":
         return _fit_tfidf(settings, each(as_they_are), skipped)
-    shortlist, sample = Shortlist() if is_tunable(settings) else None, Sample()
-    counted, memory = _count(each(partial(_tally, shortlist)), skipped, sample)
-    tuning = tune(settings, counted, sample, jobs) or untuned(settings)
-    return Model.estimate(settings, counted, tuning, memory.encode())
+    counted, seen = count(settings, each)
+    _require_classes(counted, skipped)
+    return finished(settings, counted, seen, jobs)
 
 
-def merge(named_models: Iterable[tuple[Model, str]]) -> Model:
-    """Counts add. The labels' spelling and the tuned scalars come from the largest model."""
-    ledger, memory = Ledger(), Seen()
-    first = largest = None
-    for model, name in named_models:
+def count(settings: Settings, each: MapExamples) -> tuple[Totals, Seen]:
+    """Every copy of every document, with each label spelled as it most often is."""
+    ledger, seen, spellings = Ledger(), Seen(), Counter[str]()
+
+    def tallied() -> Iterable[Examples]:
+        for examples, part in each(partial(_tally, Shortlist() if is_tunable(settings) else None)):
+            ledger.add(part)
+            spellings.update(dict(zip(part.labels, part.documents.tolist(), strict=True)))
+            yield examples
+
+    for file, group in by_file(tallied()):
+        if file:
+            seen.sheets += filter(lambda sheet: sheet.rows, [_sheet(list(group))])
+        else:
+            for examples in group:
+                for digest, label in zip(
+                    examples.hex_digests(), examples.labels.tolist(), strict=True
+                ):
+                    note(seen.documents, digest, examples.names[label])
+    commonest_first = sorted(spellings, key=lambda name: (spellings[name], name), reverse=True)
+    return ledger.total(commonest_first).settled(), seen
+
+
+def finished(
+    settings: Settings, counted: Totals, seen: Seen, jobs: int, before: Model | None = None
+) -> Model:
+    """However some counts came about, this is the model of them."""
+    counted = counted.settled()
+    seen.respell(counted.labels)
+    tuning = tune(settings, counted, jobs, before)
+    if 2 * counted.mails > counted.documents.sum() and any(map(is_filtered, counted.labels)):
+        counted = counted._replace(sample=Sample.empty(len(counted.labels)))
+    return Model.estimate(settings, counted, tuning, seen.encode())
+
+
+def merge(models: Sequence[Model], names: Sequence[str], jobs: int) -> Model:
+    """Counts add. Labels are spelled as in the largest model."""
+    ledger, seen = Ledger(), Seen()
+    for model, name in zip(models, names, strict=True):
         require_updatable(model, name)
-        first = first or (model.settings.summary, name)
-        if model.settings.summary != first[0]:
+        if model.settings.summary != (first := models[0].settings.summary):
             raise ModelError(
-                f"{name} is {model.settings.summary} but {first[1]} is {first[0]}; "
-                "train every shard with the same --variant and options"
+                f"{name} is {model.settings.summary} but {names[0]} is {first}",
+                "train every shard with the same release, --variant and options",
             )
-        largest = max(largest or model, model, key=lambda one: sum(one.documents.values()))
+        if seen.overlaps(own := model.remembered()):
+            raise ModelError(
+                f"{name} shares documents with a model before it, and they would count twice",
+                "merge models of different documents, or add to one with 'nbcli learn'",
+            )
         ledger.add(model.totals)
-        memory.absorb(model.remembered())
-    if largest is None:
-        raise ModelError("no models to merge; name at least one")
-    counted = ledger.total(largest.labels)
-    memory.respell(counted.labels)
-    return Model.estimate(largest.settings, counted, largest.tuning, memory.encode())
+        seen.absorb(own)
+    largest = max(models, key=lambda model: sum(model.documents.values()))
+    return finished(largest.settings, ledger.total(largest.labels), seen, jobs, before=largest)
+
+
+def prune(model: Model, least: int) -> Model:
+    """Without the rare features of its text. The sample has them too, so that goes as well."""
+    counts = dict(model.totals.counts)
+    for field in model.settings.fields:
+        if field.extractor in EXTRACTORS and (
+            EXTRACTORS[field.extractor].reads != "cells" or field.extractor == "whole"
+        ):
+            counts[field.name] = tables.at_least(counts[field.name], least)
+    counted = model.totals._replace(counts=counts, sample=Sample.empty(len(model.labels)))
+    return Model.estimate(model.settings, counted, model.tuning, model.memory.tobytes())
 
 
 def require_updatable(model: Model, name: str) -> None:
     if model.settings.features == "tfidf":
         raise ModelError(
             f"{name} uses tf-idf, where every count depends on the whole corpus, "
-            "so it cannot be updated exactly; train it again on all the documents"
+            "so it cannot be updated exactly",
+            "train it again on all the documents",
         )
 
 
-def _tally(shortlist: Shortlist | None, examples: Examples) -> Examples:
-    return examples.tallied(shortlist.of(examples) if shortlist else None)
+def _tally(shortlist: Shortlist | None, examples: Examples) -> tuple[Examples, Totals]:
+    """The features stay behind, so that a worker has less to send."""
+    bare = examples.features._replace(matrices={}, numbers={})
+    return examples._replace(features=bare, sources=()), examples.totals(shortlist)
 
 
-def _count(batches: Iterable[Examples], skipped: Skips, sample: Sample) -> tuple[Totals, Seen]:
-    ledger, memory = Ledger(), Seen()
-    spellings: Counter[str] = Counter()
-    for file, group in by_file(batches):
-        digest = FileDigest()
-        for examples in group:
-            counted = examples.counted or examples.statistics()
-            ledger.add(counted)
-            spellings.update(dict(zip(counted.labels, counted.documents.tolist(), strict=True)))
-            if examples.candidates:
-                sample.offer(examples.candidates)
-            if file:
-                digest.update(examples)
-            else:
-                for _, label, own, _ in examples.each():
-                    note(memory.documents, own, label)
-        if file:
-            note(memory.files, *digest.hex)
-    commonest_first = sorted(spellings, key=lambda name: (spellings[name], name), reverse=True)
-    counted = ledger.total(commonest_first).settled()
+def _sheet(batches: list[Examples]) -> Sheet:
+    names = list(dict.fromkeys(name for examples in batches for name in examples.names))
+    numbers = {name: number for number, name in enumerate(names)}
+    labels = [np.array([numbers[n] for n in own.names], np.intp)[own.labels] for own in batches]
+    rows = np.concatenate([examples.rows for examples in batches])
+    return Sheet.of(batches[0].is_varied, rows, np.concatenate(labels), names)
+
+
+def _require_classes(counted: Totals, skipped: Skips) -> None:
     if not counted.labels:
         raise nothing_to_learn(skipped)
     if len(counted.labels) == 1:
@@ -97,8 +133,6 @@ def _count(batches: Iterable[Examples], skipped: Skips, sample: Sample) -> tuple
             f"found only one class, {counted.labels[0]!r}{skipped.as_clauses()}. "
             "Add a folder of documents, or a LABEL=PATH, for another class"
         )
-    memory.respell(counted.labels)
-    return counted, memory
 
 
 def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skips) -> Model:
@@ -106,7 +140,8 @@ def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skips) 
     from nbcli.training.spool import spooled
 
     with spooled(batches) as replay:
-        counted, memory = _count(map(_presence_only, replay()), skipped, Sample())
+        counted, seen = count(settings, lambda work: map(work, map(_presence_only, replay())))
+        _require_classes(counted, skipped)
         table = counted.counts["words"]
         frequencies = np.add.reduceat(table.rows.values, table.rows.bounds[:-1])
         idf = tfidf.inverse_frequencies(frequencies, counted.documents.sum())
@@ -121,8 +156,9 @@ def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skips) 
                     mass, cells.searchsorted(matrix.keys.repeat(matrix.uses) | labels), values
                 )
     table = table._replace(rows=table.rows._replace(values=mass), frequencies=frequencies)
+    seen.respell(counted.labels)
     counted = counted._replace(counts={"words": table})
-    return Model.estimate(settings, counted, untuned(settings), memory.encode())
+    return Model.estimate(settings, counted, untuned(settings), seen.encode())
 
 
 def _presence_only(examples: Examples) -> Examples:

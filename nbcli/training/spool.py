@@ -7,11 +7,13 @@ from contextlib import contextmanager
 
 from nbcli.training.examples import Examples
 
+_IN_MEMORY = 32 << 20  # bytes
+
 
 @contextmanager
 def spooled(batches: Iterable[Examples]) -> Iterator[Callable[[], Iterator[Examples]]]:
     """A function that replays the batches. The file has no name, so only we can read it."""
-    with tempfile.TemporaryFile() as file:
+    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as file:
         count = 0
         for examples in batches:
             pickle.dump(examples, file, pickle.HIGHEST_PROTOCOL)

@@ -1,7 +1,8 @@
-"""Choosing a model's scalars by scoring documents with their own counts taken out."""
+"""Choosing a model's scalars, by scoring its sample with their own counts taken out."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -9,130 +10,195 @@ import numpy as np
 from nbcli.arrays import Array, sums
 from nbcli.bayes.calibration import HeldOut, calibrate
 from nbcli.bayes.variants import traits
-from nbcli.bayes.weighted import leave_one_out
-from nbcli.model import totals
+from nbcli.features.registry import EXTRACTORS
+from nbcli.model import totals as summing
+from nbcli.model.sample import Sample
 from nbcli.model.totals import Totals
-from nbcli.model.trained import Model, Tuning
-from nbcli.settings import Settings
-from nbcli.training.sample import Sample, SampleBatch
+from nbcli.model.trained import Model, Tuning, estimator, saturation, tables_of
+from nbcli.roles import is_filtered
+from nbcli.settings import Field, Settings
 
-_DOCUMENTS_A_CLASS = 20  # with fewer, the untuned scalars do better
+MAIL_ALPHA = 0.3
+_UNCAPPED_ALPHAS = (0.01,)  # these suit only a model whose fields may be sure by themselves
+_DOCUMENTS_A_CLASS = 20  # with fewer texts, the untuned scalars do better
 _ENOUGH_DOCUMENTS = 400  # however many classes there are
 _FOLDS = 10
+_MOST_SCORES = 1 << 23  # weights times documents times classes
+_MOST_WEIGHTS = 500  # with more fields, those of one extractor share a weight
 _DIGITS = 6  # rounding hides the order in which floats were added
 
 
 def is_tunable(settings: Settings) -> bool:
-    return not traits(settings.text).is_textbook or settings.fixed_alpha is None
-
-
-def minority(counted: Totals) -> int:
-    """A mailbox may start with years of ham and one spam, so its size says too little."""
-    return int(counted.documents.sum() - counted.documents.max(initial=0))
+    return not traits(settings.scorer).is_textbook or settings.fixed_alpha is None
 
 
 def untuned(settings: Settings) -> Tuning:
-    usual = traits(settings.text).usual_alpha
+    usual = traits(settings.scorer).usual_alpha
     return Tuning(usual if settings.fixed_alpha is None else settings.fixed_alpha)
 
 
-def tune(settings: Settings, counted: Totals, sample: Sample, jobs: int) -> Tuning | None:
-    """None when there is too little to tune on."""
-    pieces = sample.pieces(counted)
-    size, classes = sum(len(piece.labels) for piece in pieces), len(counted.labels)
-    is_textbook, alphas = traits(settings.text).is_textbook, traits(settings.text).alphas
-    enough = _FOLDS if is_textbook else min(_DOCUMENTS_A_CLASS * classes, _ENOUGH_DOCUMENTS)
-    if classes < 2 or size < enough or minority(counted) < min(enough // 2, _DOCUMENTS_A_CLASS):
-        return None
-    labels = np.empty(size, np.intp)
-    for piece in pieces:
-        labels[piece.ranks] = piece.labels
-    # The sample stands for the whole model, so each class gets its share of the say.
-    importance = (counted.documents / sums(labels, None, classes).clip(1))[labels]
-    held_out = HeldOut(labels, importance / importance.mean(), np.zeros((size, classes)))
-    if not is_textbook:
-        tuning = _tune_weighted(settings, counted, pieces, held_out, jobs)
-    else:
-        scores = _by_folds(settings, counted, pieces, alphas)
-        losses = [round(held_out.cross_entropy(own), _DIGITS) for own in scores]
-        tuning = Tuning(alphas[losses.index(min(losses))])
-    documents = int(counted.documents.sum())
-    return msgspec.structs.replace(tuning, documents=documents, minority=minority(counted))
+def tune(settings: Settings, counted: Totals, jobs: int, before: Model | None = None) -> Tuning:
+    """The scalars for some counts. Those of the model `before` stay while they are as good."""
+    old = before.tuning if before else untuned(settings)
+    if not is_tunable(settings):
+        return old
+    if _is_spam_filter(settings, counted):
+        return _for_mail(settings) or old
+    sample = counted.sample
+    if (2 * sample.drawn_from < counted.documents).any():
+        return old
+    if before and before.labels == counted.labels and sample.equals(before.totals.sample):
+        return old
+    return _fitted(settings, counted, jobs) or untuned(settings)
 
 
-def _tune_weighted(
-    settings: Settings, counted: Totals, pieces: list[SampleBatch], held_out: HeldOut, jobs: int
-) -> Tuning:
-    alphas = (
-        traits(settings.text).alphas if settings.fixed_alpha is None else (settings.fixed_alpha,)
+def _is_spam_filter(settings: Settings, counted: Totals) -> bool:
+    """Held-out mail has its own campaigns to go by and later mail has not: a fit is too sure."""
+    is_mail = (
+        2 * counted.mails > counted.documents.sum() and not traits(settings.scorer).is_textbook
     )
-    names = [field.name for field in settings.fields if not traits(field.variant).is_textbook]
-    filled = [name for name in names if name in counted.counts and len(counted.counts[name].keys)]
-    if not filled:
-        return untuned(settings)
-    sizes = {name: counted.counts[name].totals(len(counted.labels)) for name in filled}
-    fields = np.zeros((len(alphas), len(filled), *held_out.offsets.shape))
+    return bool(is_mail and (len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))))
 
-    def score(piece: SampleBatch) -> None:
-        for number, name in enumerate(filled):
-            if matrix := piece.features.matrices.get(name):
-                fields[:, number, piece.ranks] = leave_one_out(
-                    counted.counts[name], sizes[name], matrix, piece.labels, piece.copies, alphas
-                )
 
-    offsets = _other_columns(settings, counted, pieces, alphas, held_out.offsets)
+def _for_mail(settings: Settings) -> Tuning | None:
+    weights = {
+        field.name: float(EXTRACTORS[field.extractor].weight or 0) for field in settings.fields
+    }
+    return Tuning(settings.fixed_alpha or MAIL_ALPHA, weights) if all(weights.values()) else None
+
+
+def _fitted(settings: Settings, counted: Totals, jobs: int) -> Tuning | None:
+    """None when there is too little to tune on."""
+    variant, sample, classes = traits(settings.scorer), counted.sample, len(counted.labels)
+    # Equal rows are separate observations. Equal texts are copies, and are held out together.
+    taken = np.ones_like(sample.copies) if settings.variant == "tabular" else sample.copies
+    usable = taken < counted.documents[sample.labels]  # its class must outlive a document
+    groups = _groups(settings, counted)
+    usable &= usable.cumsum() <= _MOST_SCORES // max(classes * len(groups), 1)
+    observations = (sample.copies // taken)[usable]
+    sample = sample._replace(copies=taken).select(usable)
+    if not _is_enough(settings, counted, int(observations.sum())):
+        return None
+    # The sample stands for the whole model, so each class gets its share of the say.
+    say = (
+        observations
+        * (counted.documents / sums(sample.labels, observations, classes).clip(1))[sample.labels]
+    )
+    zeros = np.zeros((len(say), classes))
+    held_out = HeldOut(sample.labels, say * observations.sum() / say.sum(), zeros)
+    if variant.is_textbook:
+        scores = _by_folds(settings, counted, sample, variant.alphas)
+        losses = [round(held_out.cross_entropy(own), _DIGITS) for own in scores]
+        tuning = Tuning(variant.alphas[losses.index(min(losses))])
+    elif groups:
+        tuning = _weighed(settings, counted, sample, groups, held_out, jobs)
+    else:
+        return None
+    return msgspec.structs.replace(tuning, documents=int(counted.documents.sum()))
+
+
+def _is_enough(settings: Settings, counted: Totals, size: int) -> bool:
+    classes, enough = len(counted.labels), _FOLDS
+    if settings.scorer == "weighted":
+        enough = min(_DOCUMENTS_A_CLASS * classes, _ENOUGH_DOCUMENTS)
+    minority = counted.documents.sum() - counted.documents.max(initial=0)
+    return bool(classes > 1 and size >= enough and minority >= min(enough // 2, _DOCUMENTS_A_CLASS))
+
+
+def _groups(settings: Settings, counted: Totals) -> list[list[Field]]:
+    """The fields of each weight that there is to fit."""
+    fields = [
+        field
+        for field in settings.fields
+        if not traits(field.variant).is_textbook
+        and field.counted_as in counted.sample.features.matrices
+    ]
+    groups: dict[str, list[Field]] = {}
+    for field in fields:
+        name = field.extractor if len(fields) > _MOST_WEIGHTS else field.name
+        groups.setdefault(name, []).append(field)
+    return list(groups.values())
+
+
+def _weighed(
+    settings: Settings,
+    counted: Totals,
+    sample: Sample,
+    groups: list[list[Field]],
+    held_out: HeldOut,
+    jobs: int,
+) -> Tuning:
+    alphas = _alphas(settings)
+    tables = tables_of(settings, counted)
+
+    def score(field: Field) -> Array | float:
+        counts, matrix = tables[field.name], sample.features.matrices.get(field.counted_as)
+        if not matrix or not len(counts.keys):
+            return 0.0
+        variant = estimator(field, counts, counted, alphas[0])
+        scores = variant.held_out(counts, matrix, sample.labels, sample.copies, alphas)
+        saturated: Array = scores * saturation(settings, field, scores, axis=2)
+        return saturated
+
+    offsets = _unweighted(settings, counted, sample, alphas)
     with ThreadPoolExecutor(jobs) as threads:  # numpy works outside the interpreter's lock
-        list(threads.map(score, pieces))
-        fits = list(
-            threads.map(calibrate, fields, [held_out._replace(offsets=own) for own in offsets])
-        )
+        zeros = np.zeros(offsets.shape)
+        fields = np.stack(list(threads.map(lambda own: sum(map(score, own), zeros), groups)), 1)
+        # A field that says nothing, such as a constant column's, must not sway the others' weights.
+        speaks = np.ptp(fields[0], axis=2).max(axis=1) > 1e-6
+        if not speaks.any():
+            return untuned(settings)
+        groups, fields = list(compress(groups, speaks)), fields.compress(speaks, axis=1)
+        fits = list(threads.map(calibrate, fields, [held_out._replace(offsets=o) for o in offsets]))
     best = min(range(len(alphas)), key=lambda number: fits[number][0])
     _, weights, biases = fits[best]
-    by_field = dict.fromkeys(names, weights.mean()) | dict(zip(filled, weights, strict=True))
+    fitted = {f.name: weight for own, weight in zip(groups, weights, strict=True) for f in own}
     return Tuning(
         alphas[best],
-        {name: round(float(weight), _DIGITS) + 0 for name, weight in by_field.items()},
+        {
+            field.name: round(float(fitted.get(field.name, weights.mean())), _DIGITS) + 0
+            for field in settings.fields
+            if not traits(field.variant).is_textbook
+        },
         dict(zip(counted.labels, (biases.round(_DIGITS) + 0).tolist(), strict=True)),
     )
 
 
-def _other_columns(
-    settings: Settings,
-    counted: Totals,
-    pieces: list[SampleBatch],
-    alphas: Sequence[float],
-    zeros: Array,
-) -> Sequence[Array]:
-    """What a table's numbers and categories add to each score, for each alpha."""
-    others = tuple(field for field in settings.fields if traits(field.variant).is_textbook)
-    if not others:
-        return [zeros] * len(alphas)
-    scores = _by_folds(msgspec.structs.replace(settings, fields=others), counted, pieces, alphas)
-    return list((scores - scores.max(axis=2, keepdims=True)).clip(-1e3))
+def _alphas(settings: Settings) -> tuple[float, ...]:
+    if settings.fixed_alpha is not None or not settings.text:
+        return (untuned(settings).alpha,)
+    return (() if settings.cap else _UNCAPPED_ALPHAS) + traits(settings.text).alphas
+
+
+def _unweighted(
+    settings: Settings, counted: Totals, sample: Sample, alphas: Sequence[float]
+) -> Array:
+    """What the prior and any textbook fields add to each score: (alphas, documents, classes)."""
+    if others := tuple(own for own in settings.fields if traits(own.variant).is_textbook):
+        scores = _by_folds(
+            msgspec.structs.replace(settings, fields=others), counted, sample, alphas
+        )
+        shifted: Array = (scores - scores.max(axis=2, keepdims=True)).clip(-1e3)
+        return shifted
+    priors = counted.log_priors * traits(settings.scorer).has_prior
+    return np.broadcast_to(priors, (len(alphas), len(sample.labels), len(priors)))
 
 
 def _by_folds(
-    settings: Settings, counted: Totals, pieces: list[SampleBatch], alphas: Sequence[float]
+    settings: Settings, counted: Totals, sample: Sample, alphas: Sequence[float]
 ) -> Array:
     """Scores from models that lack a tenth of the sample each: (alphas, documents, classes)."""
     names = {field.name for field in settings.fields}
-    counted = counted._replace(counts={n: c for n, c in counted.counts.items() if n in names})
-    size = sum(len(piece.ranks) for piece in pieces)
-    scores = np.zeros((len(alphas), size, len(counted.labels)))
+    counts = {name: own for name, own in counted.counts.items() if name in names}
+    counted = counted._replace(counts=counts, sample=Sample.empty(len(counted.labels)))
+    matrices = {name: own for name, own in sample.features.matrices.items() if name in names}
+    sample = sample._replace(features=sample.features._replace(matrices=matrices))
+    scores = np.zeros((len(alphas), len(sample.labels), len(counted.labels)))
     for fold in range(_FOLDS):
-        held = [_in_fold(piece, fold, names) for piece in pieces]
-        taken = [Totals.of(p.features, counted.labels, p.labels, -p.copies) for p in held]
-        rest = totals.add([counted, *taken])
+        held = sample.select(wanted := np.arange(len(sample.labels)) % _FOLDS == fold)
+        taken = Totals.of(held.features, counted.labels, held.labels, -held.copies)
+        rest = summing.add([counted, taken])
         rest = rest._replace(documents=rest.documents.clip(1))
         for own, alpha in zip(scores, alphas, strict=True):
-            model = Model.estimate(settings, rest, Tuning(alpha))
-            for piece in held:
-                own[piece.ranks] = model.score(piece.features).logs
+            own[wanted] = Model.estimate(settings, rest, Tuning(alpha)).score(held.features).logs
     return scores
-
-
-def _in_fold(piece: SampleBatch, fold: int, fields: set[str]) -> SampleBatch:
-    wanted = piece.ranks % _FOLDS == fold
-    matrices = {name: matrix for name, matrix in piece.features.matrices.items() if name in fields}
-    features = piece.features._replace(matrices=matrices).select(wanted)
-    return SampleBatch(features, piece.labels[wanted], piece.copies[wanted], piece.ranks[wanted])

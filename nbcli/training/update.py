@@ -1,22 +1,29 @@
-"""Changing a model by some documents: `learn` and `forget`."""
+"""Changing a model by some documents: `learn` and `forget`.
+
+Each first surveys all that it is given, then decides what the model should hold, and only then
+counts the difference.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.errors import InputError
-from nbcli.model import totals
-from nbcli.model.totals import Ledger, Totals
-from nbcli.model.trained import Model, Tuning
+from nbcli.arrays import Array
+from nbcli.model.prediction import Prediction, Verdicts
+from nbcli.model.trained import Model
 from nbcli.settings import label_key
-from nbcli.training.examples import Examples, FileDigest, by_file
-from nbcli.training.sample import Sample
-from nbcli.training.tuning import is_tunable, minority, tune
+from nbcli.sources.chunks import Batch
+from nbcli.training.edit import Edit
+from nbcli.training.examples import Examples, Sighting
+from nbcli.training.rows import forget_rows, learn_rows
+from nbcli.training.spool import spooled
 
-_ENOUGH_OF_A_CLASS = 200  # or half of it, to retune on
 _NO_FOLDER = ""
+_MOST_CHECKED = 100  # corrections, to see whether they took
+_LEAST_HEADER_WORDS = 10
 
 
 class Change(NamedTuple):
@@ -33,215 +40,132 @@ class Change(NamedTuple):
     conflicts: tuple[str, ...] = ()  # sources that were given under two labels
     unknown: tuple[str, ...] = ()  # sources that `forget` was given but the model never learned
     retuned: bool = False
+    new_labels: tuple[str, ...] = ()
+    still_wrong: tuple[Prediction, ...] = ()  # corrections that the model goes on getting wrong
+    sightings: tuple[Sighting, ...] = ()  # every mail and whole file that was met
 
 
-class _Edit:
-    """A model's memory as it is edited, and the counts that must follow it."""
+def learn(
+    model: Model, batches: Iterable[Examples], jobs: int, known: Iterable[Sighting] = ()
+) -> Change:
+    """`known` are documents that went unread, as the model holds them under their labels."""
+    edit, sightings = Edit(model), list[Sighting]()
+    outcomes: Counter[str] = Counter()
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.memory, self.ledger = model, model.remembered(), Ledger()
-        self.spellings = {label_key(label): label for label in model.labels}
-        self._due: list[tuple[int, str, int]] = []
+    def surveyed() -> Iterator[Examples]:
+        for examples in batches:
+            if not examples.file:
+                met, held = examples.sightings(), edit.seen.documents
+                is_old = _were_read_otherwise(model, examples, [own.digest in held for own in met])
+                outcomes["unchanged"] += int(is_old.sum())
+                sightings.extend(own for own, old in zip(met, is_old, strict=True) if not old)
+                settled = [own.filed and own.label in held.get(own.digest, ()) for own in met]
+                examples = examples.select(~(is_old | np.array(settled, bool)))
+            yield examples
 
-    def spelling(self, label: str) -> str:
-        return self.spellings.setdefault(label_key(label), label)
-
-    def hold(self, number: int, digest: str, copies: dict[str, int]) -> None:
-        """Make the model hold just these copies of the batch's document `number`."""
-        difference = Counter(copies)
-        difference.subtract(self.memory.documents.pop(digest, {}))
-        self._due += [(number, label, count) for label, count in difference.items() if count]
-        if copies:
-            self.memory.documents[digest] = copies
-
-    def count(self, examples: Examples) -> None:
-        """Carry out what `hold` was told about a batch."""
-        for label in dict.fromkeys(label for _, label, _ in self._due):
-            copies = np.zeros(examples.features.size, np.int64)
-            for number, _, count in (due for due in self._due if due[1] == label):
-                copies[number] += count
-            changed = examples._replace(names=(label,), labels=np.zeros_like(copies)).select(
-                copies != 0
-            )
-            self.ledger.add(changed.statistics(copies[copies != 0]))
-        self._due.clear()
-
-    def statistics(self) -> Totals:
-        change = self.ledger.total(self.spellings.values())
-        if not change.counts and not change.moments:
-            return self.model.totals
-        return totals.add([self.model.totals, change]).settled()
-
-    def finish(self, counted: Totals, tuning: Tuning) -> tuple[Model, bool]:
-        memory = self.memory.encode()
-        if memory == self.model.memory.tobytes() and tuning == self.model.tuning:
-            return self.model, False
-        return Model.estimate(self.model.settings, counted, tuning, memory), True
-
-
-class _Before(NamedTuple):
-    """How a document stood when this run first met it, and what became of it."""
-
-    copies: dict[str, int]
-    learned: dict[str, str | None]
-    source: str
-    label: str
-    outcome: str
-
-
-class _Lesson(_Edit):
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self.met: dict[str, _Before] = {}
-        self.outcomes: Counter[str] = Counter()
-        self.conflicts: list[str] = []
-        self.sample = Sample()
-        self.read: Counter[str] = Counter()  # by label: documents of the model that this run saw
-
-    def documents(self, examples: Examples) -> None:
-        held = np.zeros(examples.features.size, np.int64)
-        for number, (source, written, digest, filed) in enumerate(examples.each()):
-            label = self.spelling(written)
-            if digest in self.met:
-                self._meet_again(number, source, label, digest)
-                continue
-            copies = self.memory.documents.get(digest, {})
-            learned = {digest: self.memory.learned[digest]} if digest in self.memory.learned else {}
-            outcome = self._decide(number, label, digest, filed)
-            self.met[digest] = _Before(copies, learned, source, label, outcome)
-            self.outcomes[outcome] += 1
-            held[number] = self.memory.documents[digest].get(label, 0)
-            self.read[label] += int(held[number])
-        self.count(examples)
-        self.sample.offer(examples.select(held > 0), held[held > 0])
-
-    def _decide(self, number: int, label: str, digest: str, filed: bool) -> str:
-        """A document named by itself is a correction. Its old folder does not undo that."""
-        copies, learned = self.memory.documents.get(digest, {}), self.memory.learned
-        folder = learned.get(digest)
-        if label in copies and (filed or len(copies) == 1):
-            if filed and folder is not None:
-                learned[digest] = None  # its folder agrees with it again
-            return "unchanged"
-        if filed and folder is not None and label_key(folder) in (_NO_FOLDER, label_key(label)):
-            learned[digest] = label
-            return "kept"
-        self.hold(number, digest, {label: max(sum(copies.values()), 1)})
-        old_folder = folder if folder is not None else next(iter(copies), _NO_FOLDER)
-        learned[digest] = None if filed else old_folder
-        return "moved" if copies else "added"
-
-    def _meet_again(self, number: int, source: str, label: str, digest: str) -> None:
-        before = self.met[digest]
-        if label == before.label or before.outcome == "conflict":
-            self.outcomes["unchanged"] += 1
-            return
-        self.hold(number, digest, before.copies)
-        self.memory.learned.pop(digest, None)
-        self.memory.learned.update(before.learned)
-        self.outcomes[before.outcome] -= 1
-        self.met[digest] = before._replace(outcome="conflict")
-        self.conflicts += dict.fromkeys([before.source, source])
-        self.sample.withdraw(int(digest, 16))
-
-    def file(self, name: str, batches: Iterator[Examples]) -> None:
-        counted, (digest, labelling) = _count_file(batches, self.sample)
-        known = self.memory.files.get(digest, {})
-        if known and labelling not in known:
-            raise InputError(_relabelled(name, "forget it with those labels first"))
-        for label, count in zip(counted.labels, counted.documents.tolist(), strict=True):
-            self.read[self.spelling(label)] += count
-            self.outcomes["unchanged" if known else "added"] += count
-        if not known and counted.documents.any():
-            self.ledger.add(counted)
-            self.memory.files[digest] = {labelling: 1}
-            self.memory.learned[digest] = None
-
-    def should_retune(self, counted: Totals) -> bool:
-        tuned = self.model.tuning
-        sizes = dict(zip(counted.labels, counted.documents.tolist(), strict=True))
-        return (
-            is_tunable(self.model.settings)
-            and (
-                counted.documents.sum() >= 2 * tuned.documents
-                or minority(counted) >= 2 * tuned.minority
-            )
-            and all(
-                self.read[label] >= min(size // 2, _ENOUGH_OF_A_CLASS)
-                for label, size in sizes.items()
-            )
-        )
-
-
-def learn(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
-    lesson = _Lesson(model)
-    for file, group in by_file(batches):
-        if file:
-            lesson.file(file, group)
-        else:
-            for examples in group:
-                lesson.documents(examples)
-    counted, outcomes = lesson.statistics(), lesson.outcomes
-    tuning = (
-        tune(model.settings, counted, lesson.sample, jobs)
-        if lesson.should_retune(counted)
-        else None
-    )
+    with spooled(surveyed()) as replay:
+        sightings += known
+        conflicts = _decide_all(edit, sightings, outcomes)
+        outcomes.update(learn_rows(edit, replay))
+        edit.count_documents(replay())
+        learned = edit.finish(jobs)
+        named = {own.source for own in sightings if not own.filed} - set(conflicts)
+        still_wrong = _wrongly_scored(learned, replay(), named) if named else ()
     return Change(
-        *lesson.finish(counted, tuning or model.tuning),
+        learned,
+        learned is not model,
         added=outcomes["added"],
         moved=outcomes["moved"],
         unchanged=outcomes["unchanged"] + outcomes["kept"],
         kept_corrections=outcomes["kept"],
-        conflicts=tuple(lesson.conflicts),
-        retuned=tuning is not None,
+        conflicts=conflicts,
+        retuned=learned.tuning.documents > 0 and learned.tuning != model.tuning,
+        new_labels=tuple(label for label in learned.labels if label not in model.labels),
+        still_wrong=still_wrong,
+        sightings=tuple(sightings),
     )
 
 
-def forget(model: Model, batches: Iterable[Examples]) -> Change:
-    edit, removed, unknown = _Edit(model), 0, []
-    gone = set()
-    for file, group in by_file(batches):
-        if file:
-            counted, (digest, labelling) = _count_file(group, None)
-            if not (known := edit.memory.files.get(digest)):
-                unknown.append(file)
-                continue
-            if labelling not in known:
-                raise InputError(_relabelled(file, "give the same ones"))
-            for _ in range(known.pop(labelling)):
-                edit.ledger.add(counted.negated())
-                removed += int(counted.documents.sum())
-            if not known:
-                del edit.memory.files[digest]
-                edit.memory.learned.pop(digest, None)
-            continue
-        for examples in group:
-            for number, (source, _, digest, _) in enumerate(examples.each()):
-                if digest in edit.memory.documents:
-                    removed += sum(edit.memory.documents[digest].values())
-                    edit.hold(number, digest, {})
-                    edit.memory.learned.pop(digest, None)
-                    gone.add(digest)
-                elif digest not in gone:
-                    unknown.append(source)
-            edit.count(examples)
-    return Change(
-        *edit.finish(edit.statistics(), model.tuning), removed=removed, unknown=tuple(unknown)
+def forget(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
+    edit, unknown = Edit(model), []
+    with spooled(batches) as replay:
+        met = [own for examples in replay() if not examples.file for own in examples.sightings()]
+        unknown = [own.source for own in met if own.digest not in edit.seen.documents]
+        for own in met:
+            edit.hold(own.digest, {})
+            edit.seen.learned.pop(own.digest, None)
+        unknown += forget_rows(edit, replay)
+        edit.count_documents(replay())
+    rest = edit.finish(jobs)
+    removed = int(model.totals.documents.sum() - rest.totals.documents.sum())
+    return Change(rest, rest is not model, removed=removed, unknown=tuple(unknown))
+
+
+def _decide_all(edit: Edit, sightings: list[Sighting], outcomes: Counter[str]) -> tuple[str, ...]:
+    """Returns the sources of what was given under two labels, which is left alone."""
+    by_digest: dict[str, list[Sighting]] = {}
+    for sighting in sightings:
+        by_digest.setdefault(sighting.digest, []).append(sighting)
+    conflicts: list[str] = []
+    for digest, (first, *others) in by_digest.items():
+        label = edit.spelling(first.label)
+        if others and any(edit.spelling(own.label) != label for own in others):
+            conflicts += sorted({own.source for own in (first, *others)})
+        else:
+            filed = first.filed and all(own.filed for own in others)
+            outcomes[_decide(edit, label, digest, filed)] += 1
+            outcomes["unchanged"] += len(others)
+    return tuple(conflicts)
+
+
+def _decide(edit: Edit, label: str, digest: str, filed: bool) -> str:
+    """A document named by itself is a correction. Its old folder does not undo that."""
+    copies, learned = edit.seen.documents.get(digest, {}), edit.seen.learned
+    folder = learned.get(digest)
+    if label in copies and (filed or len(copies) == 1):
+        if filed and folder is not None:
+            learned[digest] = None  # its folder agrees with it again
+        return "unchanged"
+    if filed and folder is not None and label_key(folder) in (_NO_FOLDER, label_key(label)):
+        learned[digest] = label
+        return "kept"
+    edit.hold(digest, {label: max(sum(copies.values()), 1)})
+    old_folder = folder if folder is not None else next(iter(copies), _NO_FOLDER)
+    learned[digest] = None if filed else old_folder
+    return "moved" if copies else "added"
+
+
+def _were_read_otherwise(model: Model, examples: Examples, is_held: list[bool]) -> Array:
+    """Which mails a format-1 model has learned, though what was read of them then differs.
+
+    Their digests are no longer the same. Their headers, with all the identifiers in them, are.
+    """
+    matrix, size = examples.features.matrices.get("header"), examples.features.size
+    if matrix is None or all(is_held) or not model.labels:
+        return np.zeros(size, bool)
+    labels = examples.numbered_as(model.labels)
+    counts = model.totals.counts["header"].lookup(matrix.keys, len(model.labels))
+    rows = np.arange(len(matrix.keys)).repeat(matrix.uses)
+    is_new = np.zeros(size, bool)
+    is_new[matrix.documents[counts[rows, labels[matrix.documents]] == 0]] = True
+    is_old: Array = (
+        ~(is_new | is_held) & (labels >= 0) & (matrix.totals(size) >= _LEAST_HEADER_WORDS)
     )
+    return is_old
 
 
-def _count_file(
-    batches: Iterator[Examples], sample: Sample | None
-) -> tuple[Totals, tuple[str, str]]:
-    ledger, digest = Ledger(), FileDigest()
-    for examples in batches:
-        ledger.add(examples.statistics())
-        digest.update(examples)
-        if sample:
-            sample.offer(examples)
-    return ledger.total(), digest.hex
+def _wrongly_scored(
+    model: Model, batches: Iterable[Examples], named: set[str]
+) -> tuple[Prediction, ...]:
+    def wrong(examples: Examples) -> list[Prediction]:
+        met = examples.sightings()
+        batch = Batch([own.source for own in met], (), [])
+        verdicts = Verdicts(batch, model.labels, model.score(examples.features), 0.0)
+        return [
+            verdict
+            for own, verdict in zip(met, verdicts, strict=True)
+            if own.source in named and label_key(verdict.label) != label_key(own.label)
+        ]
 
-
-def _relabelled(file: str, remedy: str) -> str:
-    return f"{file} was learned with other labels; {remedy}"
+    whole = (own for own in batches if not own.file and len(own.labels) and len(model.labels) > 1)
+    return tuple(islice(chain.from_iterable(map(wrong, whole)), _MOST_CHECKED))

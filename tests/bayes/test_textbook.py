@@ -93,7 +93,7 @@ def test_wine():
     wine = load_wine()
     rows = [[*wine.feature_names, "class"], *np.column_stack([wine.data, wine.target]).tolist()]
     write("wine.csv", "".join(",".join(map(str, row)) + "\n" for row in rows))
-    [result] = objects("evaluate", "wine.csv", "--folds", 5)
+    [result] = objects("evaluate", "wine.csv", "--folds", 5, "--variant", "gaussian")
     assert (result["variant"], round(result["accuracy"], 3)) == ("gaussian", 0.966)
 
 

@@ -1,16 +1,16 @@
 import math
 from collections import Counter
 
+import msgspec
 import numpy as np
 import pytest
 from pytest import approx
 
 import nbcli
 from nbcli.bayes.multinomial import Multinomial
-from nbcli.bayes.weighted import leave_one_out
 from nbcli.model.trained import Model, Tuning
 from nbcli.sources.input import Input
-from nbcli.training.examples import Corpus
+from nbcli.training.examples import Corpus, as_they_are
 from tests.features.oracle import weighted_fields
 from tests.support import SAMPLES, generated_texts, mail
 
@@ -27,13 +27,18 @@ def test_scores_follow_the_formula_in_the_docs():
             for t in weighted_fields(own)[field]
         )
         totals = {c: sum(count for (_, its), count in n.items() if its == c) for c in classes}
+        scores = Counter()
         for t in features:
-            m = {c: n[t, c] * sum(totals.values()) / 3 / totals[c] for c in classes}
+            m = {c: n[t, c] * sum(totals.values()) / 3 / max(totals[c], 1) for c in classes}
             q = [(m[c] + 0.1 / 3) / (sum(m.values()) + 0.1) for c in classes]
             g = max(1 + sum(x * math.log(x) for x in q) / math.log(3), 0) ** 0.75
             for c in classes:
-                term = g * math.log1p(m[c] / tuning.alpha) / (len(features) + 5) ** 0.75
-                expected[c] += tuning.weights[field] * term
+                scores[c] += g * math.log1p(m[c] / tuning.alpha) / (len(features) + 5) ** 0.75
+        if spread := max(scores[c] for c in classes) - min(scores[c] for c in classes):
+            for c in classes:
+                expected[c] += (
+                    tuning.weights[field] * scores[c] * 2 * math.tanh(spread / 2) / spread
+                )
     assert nbcli.classify(model, text).log_scores == approx(expected)
 
 
@@ -41,17 +46,19 @@ def test_scores_follow_the_formula_in_the_docs():
 def test_leave_one_out_equals_retraining(classes):
     texts, labels = generated_texts(30, classes)
     model = nbcli.train_texts(texts + texts[:1], labels + labels[:1])
-    [examples] = Corpus(Input({}, documents=texts, labels=labels, job="train"), model.settings)
+    given = Input({}, documents=texts, labels=labels, job="train")
+    [examples] = Corpus(given, model.settings).map(as_they_are)
     numbers, copies = examples.numbered_as(model.labels), np.array([2] + [1] * 29)
     held_out = sum(
-        leave_one_out(table, table.totals(classes), matrix, numbers, copies, [0.3])[0]
-        for field, matrix in examples.features.matrices.items()
-        for table in [model.totals.counts[field]]
+        model.estimator(field).held_out(model.tables[field.name], matrix, numbers, copies, [0.3])[0]
+        for field in model.settings.fields
+        if (matrix := examples.features.matrices.get(field.name)) and len(matrix.keys)
     )
+    uncapped = msgspec.structs.replace(model.settings, cap=None)
     for left in range(30):
         rest = [i for i in [*range(30), 0] if i != left]
         other = nbcli.train_texts([texts[i] for i in rest], [labels[i] for i in rest])
-        other = Model.estimate(other.settings, other.totals, Tuning(0.3))
+        other = Model.estimate(uncapped, other.totals, Tuning(0.3))
         assert list(nbcli.classify(other, texts[left]).log_scores.values()) == approx(
             held_out[left]
         )

@@ -86,7 +86,7 @@ def test_inspect(textbook):
 
 
 @pytest.mark.parametrize(
-    ("source", "shown"), [("fruit.csv", "172.333"), ("tickets.csv", "P(channel | class)")]
+    ("source", "shown"), [("fruit.csv", "weight_g up to"), ("tickets.csv", "P(channel | class)")]
 )
 def test_inspect_and_explain_tables(source, shown):
     run("train", SAMPLES / source)

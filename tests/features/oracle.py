@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL SYLLABLE", "THAI")
 TYPOGRAPHY = {"’": "'", "“": '"', "”": '"', "–": "-"}
@@ -31,13 +32,23 @@ def tokens(text, *, textbook):
 
 
 def weighted_fields(text):
+    """Of ASCII text."""
     own = tokens(text, textbook=False)
-    pairs = [f"{a} {b}" for a, b in zip(["|", *own], [*own, "|"], strict=True)] if own else []
+    edged = ["|", *own, "|"]
+    pairs = [f"{a} {b}" for a, b in pairwise(edged)] if own else []
+    near = edged if len(own) <= 60 else edged[:61]
+    words = [token for token in own[:100] if _in_word(token[0])]
+    written = re.findall(r"(?i)[a-z0-9]+(?:'[a-z0-9]+)*", text)[: len(words)]
+    low = 1 << len(own).bit_length() >> 1
+    size = str(len(own)) if len(own) < 8 else "2048+" if low >= 2048 else f"{low}-{2 * low - 1}"
     return {
         "words": set(own),
         "pairs": set(pairs[:100] + pairs[-100:]),
+        "skips": {f"{a} {b}" for gap in (2, 3) for a, b in zip(near, near[gap:], strict=False)},
         "stems": {token[:5] for token in own[:100] if len(token) >= 5},
-        "opening": set(own[:5] + pairs[:3]),
+        "ends": {end for t in own[:100] if len(t) >= 3 for end in (f"| {t[:3]}", f"{t[-3:]} |")},
+        "exact": {a for a, b in zip(written, words, strict=True) if a != b},
+        "frame": {" ".join([size, *edged[1 : 1 + n]]) for n in range(3) if own},
     }
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import nbcli
 from nbcli.arrays import owners
 from nbcli.features.extract import extract
-from nbcli.features.registry import fields_for
+from nbcli.features.registry import default_names, fields_for
 from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
 from nbcli.settings import Settings
@@ -25,7 +25,7 @@ WIDE = ASCII + "éÉİñ\u0301\u200b\xad\xa0ＦｒﬁжЖщ中文かカ한ไท
 
 def features(texts, settings, heads=()):
     """For each text and field, how often it has each feature."""
-    settings = msgspec.structs.replace(settings, fields=fields_for(settings))
+    settings = msgspec.structs.replace(settings, fields=fields_for(settings, default_names()))
     batch = Batch(texts, [None] * len(texts), [], texts, texts, heads)
     found = [{} for _ in texts]
     for field, matrix in extract(batch, settings, named=True).matrices.items():
@@ -39,6 +39,10 @@ def features(texts, settings, heads=()):
         ):
             found[document][field][names[feature]] = count
     return found
+
+
+def filled(fields):
+    return {field: names for field, names in fields.items() if names}
 
 
 @given(st.lists(st.text(WIDE, max_size=60), min_size=1, max_size=5))
@@ -66,7 +70,8 @@ def test_weighted_fields_agree_with_the_oracle(pieces, repeats):
 def test_any_text_gives_the_same_features_alone_as_in_a_batch(texts):
     heads = [text + "\n" for text in texts]
     alone = [features([text], WEIGHTED, [head])[0] for text, head in zip(texts, heads, strict=True)]
-    assert features(texts, WEIGHTED, heads) == alone
+    together = features(texts, WEIGHTED, heads)
+    assert [filled(own) for own in together] == [filled(own) for own in alone]
 
 
 @pytest.mark.parametrize("textbook", [True, False])
@@ -98,8 +103,8 @@ def test_scripts(text, tokens):
 def test_header_features():
     head = "Received: from mx.example.com; Mon, 4 Jan 2027\nDate: 4 Jan 2027\nList-Id: cats\n"
     [own] = features([""], WEIGHTED, [head])
-    assert set(own["header"]) == {"received: from", "received: mx.example.com"}
-    assert set(own["layout"]) == {
+    assert set(own["headers"]) == {"received: from", "received: mx.example.com"}
+    assert set(own["shapes"]) == {
         *("Received:", "Date:", "List-Id:", "Received: Date:", "Date: List-Id:", "date: _9_Aa_9")
     }
 
@@ -119,6 +124,12 @@ def test_header_features():
             "X-Mozilla-Status: 1",
             "X-Nbcli-Label: spam",
             "X-UID: 7",
+        ),
+        *("X-Purgate-Type: spam", "X-YahooFilteredBulk: 192.0.2.1", "X-VR-STATUS: SPAM"),
+        *("X-Vade-Verdict: clean", "X-CMAE-Score: 0", "X-TM-AS-Result: No", "X-Ham-Report: a"),
+        *(
+            "X-A-Filter-Of-Tomorrow: Yes",
+            "IronPort-PHdr: 9a23",
         ),
     ],
 )

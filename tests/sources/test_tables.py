@@ -92,7 +92,7 @@ def test_auto_says_what_it_decided():
         "category: channel",
         "text: text",
         "labels: label",
-        "mixed",
+        "tabular",
     ):
         assert line in said
 
@@ -203,10 +203,13 @@ def test_what_is_unclear_is_named(content, options, message):
     ],
 )
 def test_a_cell_that_says_nothing_is_left_out(clean, column, cell):
-    [term] = [t for t in nbcli.explain(clean, ROWS[0], top=999).features if t.field == column]
+    terms = [
+        t for t in nbcli.explain(clean, ROWS[0], top=999).features if t.field.startswith(column)
+    ]
     whole = nbcli.classify(clean, ROWS[0]).log_scores
     [found] = scores(clean, write("a.csv", table([ROWS[0] | {column: cell}])))
-    assert found == approx({label: whole[label] - term.scores[label] for label in whole})
+    assert len(terms) == 2
+    assert found == approx({c: whole[c] - sum(term.scores[c] for term in terms) for c in whole})
 
 
 def test_a_cell_that_is_no_number_is_reported():
@@ -220,7 +223,8 @@ def test_a_constant_column_changes_nothing():
     write("b.csv", table([ROWS[0] | {"rate": 9.5, "site": "north"}]))
     model = nbcli.train("a.csv", ignore_columns=["text"])
     without = nbcli.train("a.csv", ignore_columns=["text", "rate", "site"])
-    assert scores(model, "b.csv")[0] == approx(scores(without, "b.csv")[0])
+    ours, theirs = (next(nbcli.classify_files(own, "b.csv")).posteriors for own in (model, without))
+    assert ours == approx(theirs, abs=1e-6)
 
 
 def test_rows_without_a_label_or_a_text():
@@ -260,9 +264,7 @@ def test_columns_are_matched_by_name(clean):
 def test_choosing_columns(clean):
     chosen = nbcli.train("clean.csv", text_columns=["TEXT"])
     assert (chosen.variant, [c.name for c in chosen.settings.columns]) == ("weighted", ["text"])
-    assert (
-        nbcli.train("clean.csv", ignore_columns=["text", "colour", "shape"]).variant == "gaussian"
-    )
+    assert nbcli.train("clean.csv", ignore_columns=["text", "colour", "shape"]).variant == "tabular"
     assert set(nbcli.train("clean.csv", label_column="shape").labels) == {"round", "flat"}
 
 

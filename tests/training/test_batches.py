@@ -6,9 +6,9 @@ import pytest
 
 import nbcli
 from nbcli import workers
+from nbcli.model import sample
 from nbcli.model.totals import Ledger
 from nbcli.sources.reading import Reading
-from nbcli.training import sample
 from tests.support import SAMPLES, generated_texts, saved_bytes, write
 
 OPTIONS = [{}, {"variant": "multinomial"}, {"features": "tfidf"}]
@@ -28,7 +28,7 @@ def small_batches(monkeypatch):
 @pytest.mark.parametrize("options", OPTIONS)
 @pytest.mark.parametrize("jobs", [1, 3])
 def test_jobs_and_batch_size(options, jobs, small_batches, monkeypatch):
-    monkeypatch.setattr(sample, "_MOST_DOCUMENTS", 45)
+    monkeypatch.setattr(sample, "MOST_DOCUMENTS", 45)
     monkeypatch.setattr(threading, "active_count", lambda: 1)
     whole = nbcli.train(SAMPLES / "corpus", **options)
     small_batches()

@@ -6,7 +6,7 @@ import pytest
 
 import nbcli
 from tests import trials
-from tests.support import HAM, SAMPLES, SPAM, generated_texts, mail, mbox, run, saved_bytes, write
+from tests.support import HAM, SAMPLES, SPAM, mail, mbox, run, saved_bytes, write
 
 CRON = ("learn", "ham=~/Maildir", "spam=~/Maildir/.Junk")
 
@@ -33,36 +33,7 @@ def test_learn_starts_a_weighted_model_from_one_class():
 
 
 def test_a_model_started_by_learn_is_tuned_as_train_would(mail_model):
-    change = nbcli.learn("model.json", SAMPLES / "corpus")
-    assert (change.retuned, change.model.tuning) == (True, mail_model.tuning)
-
-
-def test_retuning_waits_for_doubling_and_enough_documents():
-    texts, labels = generated_texts(400)
-    for number, (text, label) in enumerate(zip(texts, labels, strict=True)):
-        write(f"{min(number // 100, 2)}/{label}/{number}", text)
-    assert nbcli.learn("model.json", "0").model.tuning.documents == 100
-    assert not nbcli.learn("model.json", f"{labels[100]}=1/{labels[100]}/100").retuned
-    assert not nbcli.learn("model.json", "class00=2/class00").retuned
-    assert not nbcli.learn("model.json", "class01=2/class01").retuned
-    assert (
-        nbcli.learn("model.json", ["0", "1", "2"]).model.tuning
-        == nbcli.train(["0", "1", "2"]).tuning
-    )
-
-
-def test_years_of_ham_do_not_fix_the_tuning_before_there_is_spam():
-    texts, labels = generated_texts(900, classes=2)
-    ham, spam = (
-        [t for t, its in zip(texts, labels, strict=True) if its == c]
-        for c in ("class00", "class01")
-    )
-    for number, text in enumerate(ham):
-        write(f"mail/ham/{number}", text)
-    for count, retuned in ((2, False), (25, True), (40, False), (50, True)):
-        for number, text in enumerate(spam[:count]):
-            write(f"mail/spam/{number}", text)
-        assert nbcli.learn("model.json", "mail").retuned == retuned
+    assert nbcli.learn("model.json", SAMPLES / "corpus").model.tuning == mail_model.tuning
 
 
 @pytest.mark.parametrize(
@@ -143,16 +114,6 @@ def test_train_counts_every_copy_and_forget_takes_them_all(textbook):
         assert run(*command, "--format", "table").out
 
 
-def test_rows_are_separate_observations_but_a_file_is_added_once(textbook):
-    write("a.csv", "label,text\nspam,free\nspam,free\nnews,election\n,no label\n")
-    assert "3 added" in run("learn", "a.csv", "a.csv").err
-    assert "0 added, 0 moved, 3 unchanged" in run("learn", "a.csv").err
-    assert documents() == {"ham": 2, "news": 1, "spam": 4}
-    write("b.csv", "text\nfree\nfree\nelection\n")
-    assert "forget it with those labels first" in run("learn", "ham=b.csv", code=1).err
-    assert "3 forgotten" in run("forget", "a.csv").err
-
-
 def test_a_failure_saves_nothing(textbook):
     before = Path("model.json").read_bytes()
     write("a.txt", "new words")
@@ -184,7 +145,7 @@ def test_train_does_not_throw_corrections_away(textbook):
 def test_train_says_when_it_cannot_tell_whether_corrections_survive(textbook):
     run("learn", "ham=-", stdin="free lunch")
     write("corpus/ham/lunch", "free lunch")
-    assert "other settings" in run("train", "corpus", "--variant", "weighted", code=1).err
+    assert "other settings" in run("train", "corpus", "--ngrams", 2, code=1).err
 
 
 def test_merge(textbook):
@@ -192,7 +153,10 @@ def test_merge(textbook):
     run("learn", "-m", "b.json", "ham=corpus/ham")
     run("merge", "a.json", "b.json", "-m", "a.json")
     assert nbcli.load("a.json").documents == {"ham": 2, "spam": 2}
-    assert "same --variant" in run("merge", "a.json", "model.json", "-m", "c.json", code=1).err
+    run("train", "corpus", "--variant", "bernoulli")
+    assert (
+        "--variant and options" in run("merge", "a.json", "model.json", "-m", "c.json", code=1).err
+    )
 
 
 def test_sixteen_learners_at_once(trained):

@@ -12,6 +12,7 @@ from nbcli.cli.console import emit, plural
 from nbcli.cli.output.verdicts import Printed, Style, render
 from nbcli.cli.progress import Reporter
 from nbcli.errors import InputError, OptionError
+from nbcli.model.priors import with_priors
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
 from nbcli.sources.input import Input, Options
@@ -33,6 +34,7 @@ _ANSWER_IS_NO = 3
     help="Write CSV to FILE, in a table's own delimiter and encoding.",
 )
 @click.option("--fill", is_flag=True, help="With -o: put the verdict in each blank label cell.")
+@options.priors
 @options.reporting()
 @options.reading
 @options.common
@@ -46,6 +48,7 @@ def command(
     top: int | None,
     output: str | None,
     fill: bool,
+    priors: str | None,
     form: str,
     no_header: bool,
     **reading: Unpack[Options],
@@ -71,7 +74,7 @@ def command(
 
         saved = context.with_resource(SavedVerdicts(output, form, named, path))
     write = saved.write if saved else emit
-    model = load_for_scoring(path)
+    model = with_priors(load_for_scoring(path), priors)
     if wanted is not None:
         _require_label(model, wanted)
     reporter = reading["listener"] = Reporter(quiet, named, answers=True)

@@ -2,7 +2,8 @@ from typing import Unpack, cast
 
 import click
 
-from nbcli.api.models import TrainOptions, cross_validate, evaluate
+from nbcli.api.evaluating import cross_validate, evaluate
+from nbcli.api.models import TrainOptions
 from nbcli.cli import options
 from nbcli.cli.console import emit
 from nbcli.cli.output import records
@@ -20,6 +21,14 @@ from nbcli.training.choice import Recipe
     metavar="K",
     help="Train and test on K stratified folds. No model file is read or written.",
 )
+@click.option(
+    "--hold-out",
+    type=float,
+    metavar="SHARE",
+    help="Train on the earlier documents and test on the last SHARE, such as 0.25.",
+)
+@options.top("of the most confidently wrong to show")
+@options.priors
 @options.training
 @options.reporting(("table", "tsv", "csv", "json"))
 @options.reading
@@ -27,6 +36,9 @@ from nbcli.training.choice import Recipe
 def command(
     sources: tuple[str, ...],
     folds: int | None,
+    hold_out: float | None,
+    top: int,
+    priors: str | None,
     path: str,
     quiet: bool,
     form: str,
@@ -38,22 +50,27 @@ def command(
     \b
     Examples:
       nbcli evaluate ./held-out
-      nbcli evaluate ./corpus --folds 5
+      nbcli evaluate ./corpus --hold-out 0.25
       nbcli evaluate reviews.csv --folds 10 --variant multinomial --ngrams 2
     """
     named = options.or_stdin(sources)
     with Reporter(quiet, named) as reporter:
         given["listener"] = reporter
-        if folds:
-            result = cross_validate(named, folds, **given)
+        if folds and hold_out is not None:
+            raise OptionError("--folds and --hold-out are two ways to test; give one")
+        if folds or hold_out is not None:
+            result = cross_validate(
+                named, folds or 2, hold_out=hold_out, top=top, priors=priors, **given
+            )
         elif Recipe.take_from(given) != Recipe():
             raise OptionError("a saved model has its own settings; add --folds 5 to try others")
         else:
-            result = evaluate(load(path, mapped=True), named, **cast(Options, given))
+            model = load(path, mapped=True)
+            result = evaluate(model, named, top=top, priors=priors, **cast(Options, given))
         if result.trained_on:
             reporter.note(
                 f"The model was trained on {result.trained_on:,} of these {result.documents:,} "
-                "documents, so the figures flatter it; use other documents, or --folds 5"
+                "documents, so the figures flatter it; use other documents, or --hold-out 0.25"
             )
     if form == "table":
         from nbcli.cli.output.evaluation_report import draw_evaluation

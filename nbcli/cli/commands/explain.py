@@ -7,6 +7,7 @@ from nbcli.cli import options
 from nbcli.cli.console import emit
 from nbcli.cli.output.explanation_records import columns, render
 from nbcli.cli.progress import Reporter
+from nbcli.model.priors import with_priors
 from nbcli.sources.input import Input, Options
 from nbcli.store.loading import load
 
@@ -14,6 +15,7 @@ from nbcli.store.loading import load
 @click.command("explain")
 @options.texts
 @options.top("features to show")
+@options.priors
 @options.reporting()
 @options.reading
 @options.common
@@ -23,6 +25,7 @@ def command(
     top: int,
     path: str,
     quiet: bool,
+    priors: str | None,
     form: str,
     no_header: bool,
     **reading: Unpack[Options],
@@ -35,7 +38,7 @@ def command(
       nbcli explain -t "free money meeting" --top 20
     """
     named = options.or_stdin(sources, texts)
-    model = load(path, mapped=True)
+    model = with_priors(load(path, mapped=True), priors)
     reporter = reading["listener"] = Reporter(quiet, named, answers=True)
     click.get_current_context().with_resource(reporter)
     given, work = Input(reading, named, texts), partial(render, model, top, form)

@@ -24,11 +24,12 @@ def command(
       nbcli inspect --format json | jq .documents
     """
     model = load(path, mapped=True)
+    report = {"model": path} | inspect(model, tokens, top=top)
     if form == "label":
         emit(records.lines(model.labels))
     elif form == "table":
         from nbcli.cli.output.model_report import draw_model
 
-        emit(draw_model(inspect(model, tokens, top=top)))
+        emit(draw_model(report))
     else:
-        emit(records.report(inspect(model, tokens, top=top), form, header=not no_header))
+        emit(records.report(report, form, header=not no_header))

@@ -4,6 +4,7 @@ from nbcli.api.models import merge
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
 from nbcli.store.saving import locked, replace
+from nbcli.workers import default_jobs
 
 
 @click.command("merge")
@@ -18,7 +19,7 @@ def command(models: tuple[str, ...], force: bool, path: str, quiet: bool) -> Non
       nbcli merge shard-*.json -m model.json
     """
     with locked(path):  # it may be one of the shards, and somebody may be teaching it
-        model = merge(models)
+        model = merge(models, jobs=default_jobs())
         backup = replace(model, path, force)
     reporter = Reporter(quiet)
     reporter.note(f"Merged into a {summaries.description(model)}")

@@ -6,7 +6,7 @@ from rich.text import Text
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
 from nbcli.cli.output.drawing import heading, named, percent, table
-from nbcli.training.evaluation import Evaluation
+from nbcli.training.evaluation import Evaluation, Mistake
 
 _MATRIX_CLASSES = 8  # with more, the commonest confusions say it better
 _CONFUSIONS = 15
@@ -38,6 +38,7 @@ def _headline(result: Evaluation) -> Group:
     facts = [f"{result.variant} model", f"log-loss {result.log_loss:.4f}"]
     facts += [] if result.auc is None else [f"AUC {result.auc:.5f}"]
     facts += [f"{result.folds} folds"] if result.folds else []
+    facts += [f"tested on the last {result.hold_out * 100:g}%"] if result.hold_out else []
     errors = f": {plural(result.errors, 'error')} in {plural(result.documents, 'document')}"
     return Group(heading(f"Accuracy {percent(result.accuracy)}", errors), Text(", ".join(facts)))
 
@@ -115,12 +116,16 @@ def _thresholds(result: Evaluation) -> RenderableType:
 
 def _mistakes(result: Evaluation) -> Group | None:
     rows = [
-        (percent(one.confidence), named(one.label), named(one.predicted), one.source)
+        (percent(one.confidence), named(one.label), named(one.predicted), _document(one))
         for one in result.most_confidently_wrong
     ]
     title = heading("Most confidently wrong", ": often mislabelled")
     return (
-        Group(title, table(">confidence", "label", "predicted", "source", rows=rows))
+        Group(title, table(">confidence", "label", "predicted", "document", rows=rows))
         if rows
         else None
     )
+
+
+def _document(mistake: Mistake) -> Text:
+    return drawing.plain(mistake.source, "dim") + Text("\n") + drawing.plain(mistake.text)

@@ -13,7 +13,7 @@ from nbcli.model.explanation import Explanation, Term
 from nbcli.model.trained import Model
 
 _BAR = 16
-_LONGEST_TOKEN = 60
+_LONGEST_NAME = 90
 
 
 def draw_explanation(model: Model, explanation: Explanation) -> bytes:
@@ -25,7 +25,7 @@ def draw_explanation(model: Model, explanation: Explanation) -> bytes:
         parts.append(Text(explanation.doubt))
     if len(rivals) == 2:
         parts.append(_tug_of_war(model, explanation))
-    if traits(model.settings.text).is_textbook:
+    if traits(model.settings.scorer).is_textbook:
         parts += [_arithmetic(model, explanation, label) for label in rivals]
     return drawing.draw(*parts)
 
@@ -33,7 +33,7 @@ def draw_explanation(model: Model, explanation: Explanation) -> bytes:
 def _tug_of_war(model: Model, explanation: Explanation) -> Group:
     """How far each term puts the best class ahead of the next."""
     best, second = explanation.rivals
-    terms = [(_name(model, term), term.scores) for term in explanation.features]
+    terms = [(_name(term), term.scores) for term in explanation.features]
     terms += _rest(model, explanation)
     margins = [scores[best] - scores[second] for _, scores in terms]
     # The bars compare features, which the sum of hundreds of others would dwarf.
@@ -65,14 +65,14 @@ def _arithmetic(model: Model, explanation: Explanation, label: str) -> Group:
     if not is_complement:
         own, everything = model.documents[label], sum(model.documents.values())
         prior = f"{explanation.bias[label]:.6f}"
-        grid.add_row("prior", "", f"{own}/{everything}", f"{own / everything:.6g}", prior)
+        share = math.exp(explanation.bias[label])
+        working = f"{own}/{everything}" if math.isclose(share, own / everything) else "given"
+        grid.add_row("prior", "", working, f"{share:.6g}", prior)
     for term in explanation.features:
         times = 1 if term.field in model.normals else term.value * (-1 if is_complement else 1)
         score = term.scores[label]
         factor = f"{math.exp(score / times):.6g}"
-        grid.add_row(
-            _name(model, term), f"{times:.4g}", term.working[label], factor, f"{score:.6f}"
-        )
+        grid.add_row(_name(term), f"{times:.4g}", term.working[label], factor, f"{score:.6f}")
     for name, scores in _rest(model, explanation)[:-1]:
         grid.add_row(name, "", "", "", f"{scores[label]:.6f}")
     verdict = explanation.prediction
@@ -89,23 +89,15 @@ def _rest(model: Model, explanation: Explanation) -> list[tuple[Text, dict[str, 
     """The remainder, if there is one, and the bias."""
     others = [plural(explanation.others, "other feature")] * bool(explanation.others)
     others += ["absent words"] * (model.variant == "bernoulli")
-    bias = "prior" if traits(model.settings.text).has_prior else "bias"
+    bias = "prior" if traits(model.settings.scorer).has_prior else "bias"
     rest = [(" and ".join(others), explanation.remainder)] * bool(others) + [
         (bias, explanation.bias)
     ]
     return [(Text(name, "italic"), scores) for name, scores in rest]
 
 
-def _name(model: Model, term: Term) -> Text:
-    token = drawing.plain(term.token[:_LONGEST_TOKEN])
-    if term.field == "words":
-        return token
-    if (
-        any(column.name == term.field for column in model.settings.columns)
-        and model.settings.by_column
-    ):
-        return drawing.plain(f"{term.field} = ") + token
-    return token + drawing.plain(f" ({term.field})", "dim")
+def _name(term: Term) -> Text:
+    return drawing.plain(term.meaning[:_LONGEST_NAME])
 
 
 def _signed(margin: float) -> str:

@@ -16,13 +16,15 @@ def draw_model(report: dict[str, Any]) -> bytes:
     if "tokens" in report:
         numbers = _numbers(report["numbers"])
         tokens = [_token(entry) for entry in report["tokens"] if entry["known"] or not numbers]
-        return drawing.draw(numbers, *tokens) or b"This model has no such column\n"
+        ranges = [_ranges(name, own) for name, own in report["ranges"].items()]
+        return drawing.draw(numbers, *ranges, *tokens) or b"This model has no such column\n"
     return drawing.draw(
         _overview(report),
         _classes(report),
         _fields(report),
         _top_tokens(report["top_tokens"]),
-        _numbers(report["numbers"]),
+        _numbers({} if report["ranges"] else report["numbers"]),
+        *(_ranges(name, own) for name, own in report["ranges"].items() if own),
         *(_categories(name, values) for name, values in report["categories"].items() if values),
     )
 
@@ -35,7 +37,7 @@ def _overview(report: dict[str, Any]) -> Text:
         facts += [f"features {settings['features']}", f"ngrams {settings['ngrams']}"]
     if report["tuned_on"]:
         facts.append(f"tuned at {report['tuned_on']:,}")
-    return drawing.heading(f"{report['variant']} model", ": " + ", ".join(facts))
+    return drawing.heading(report["model"], f": {report['variant']} model, {', '.join(facts)}")
 
 
 def _classes(report: dict[str, Any]) -> RenderableType:
@@ -99,6 +101,19 @@ def _numbers(columns: dict[str, dict[str, dict[str, Any]]]) -> RenderableType | 
         for place, (label, own) in enumerate(classes.items())
     ]
     return drawing.table("number", "class", ">values", ">mean", ">sd", rows=rows) if rows else None
+
+
+def _ranges(name: str, ranges: dict[str, dict[str, int]]) -> RenderableType:
+    def commonest(counts: dict[str, int]) -> str:
+        labels = sorted(counts, key=counts.__getitem__, reverse=True)[:_SIDE_BY_SIDE]
+        size = sum(counts.values())
+        return ", ".join(f"{own} {counts[own] / size:.0%}" for own in labels if counts[own])
+
+    rows = [
+        (f"{name} {own}", f"{sum(counts.values()):,}", commonest(counts))
+        for own, counts in ranges.items()
+    ]
+    return drawing.table("range", ">rows", "classes", rows=rows)
 
 
 def _categories(name: str, values: dict[str, dict[str, float]]) -> RenderableType:

@@ -1,0 +1,55 @@
+"""How well a model, or a way of training, does on labelled documents."""
+
+from typing import Unpack
+
+from nbcli.api.models import TrainOptions, tell_skips
+from nbcli.errors import OptionError
+from nbcli.model.priors import Priors, with_priors
+from nbcli.model.trained import Model
+from nbcli.sources.input import Input, Options, Sources
+from nbcli.training import evaluation, splits
+from nbcli.training.choice import Recipe, choose
+from nbcli.training.evaluation import Evaluation
+from nbcli.training.examples import Corpus
+
+
+def evaluate(
+    model: Model,
+    sources: Sources = (),
+    *,
+    top: int = 10,
+    priors: Priors = None,
+    **options: Unpack[Options],
+) -> Evaluation:
+    """Test a model. The `top` most confidently wrong documents are named."""
+    given = Input(options, sources, job="train")
+    corpus = Corpus(given, model.settings, model.batch_documents, named=False, described=True)
+    result = evaluation.assess(with_priors(model, priors), corpus, top)
+    tell_skips(given)
+    return result
+
+
+def cross_validate(
+    sources: Sources = (),
+    folds: int = 5,
+    *,
+    hold_out: float | None = None,
+    top: int = 10,
+    priors: Priors = None,
+    **options: Unpack[TrainOptions],
+) -> Evaluation:
+    """Test a way of training by stratified folds or, with `hold_out`, on the latest share."""
+    if folds < 2:
+        raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
+    if hold_out is not None and not 0 < hold_out < 1:
+        raise OptionError(f"--hold-out cannot be {hold_out:g}; give a share, such as 0.25")
+    recipe = Recipe.take_from(options)
+    given = Input(options, sources, job="train")
+    choice = choose(recipe, given.peek())
+    split = splits.Folds(folds) if hold_out is None else splits.Latest(hold_out)
+    corpus = Corpus(given, choice.settings, described=True)
+    result = evaluation.cross_validate(corpus, split, top, priors)
+    for note in choice.notes:
+        given.listener.note(note)
+    tell_skips(given)
+    return result

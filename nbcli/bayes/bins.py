@@ -1,0 +1,48 @@
+"""A number's size as a feature: the range that it falls in, among ranges of equal frequency."""
+
+import numpy as np
+
+from nbcli.arrays import Array, Strings, owners, run_bounds, sums, where
+from nbcli.bayes import rounding
+from nbcli.bayes.counts import Counts, Rows, no_counts
+
+BINS = 64
+REACH = 4.0  # bins; how far a row counts towards its neighbours, as a standard deviation
+
+
+def binned(values: Counts, classes: int, bins: int = BINS, reach: float = REACH) -> Counts:
+    """From the counts of rounded numbers, those of ranges. A key is the top of its range."""
+    filled = where(values.keys != rounding.EMPTY)
+    if not len(filled):
+        return no_counts()
+    keys, rows = values.keys[filled], values.rows.take(filled)
+    row = owners(rows.sizes)
+    pooled = sums(row, rows.values, len(keys))
+    places = ((pooled.cumsum() - pooled / 2) * bins // pooled.sum()).astype(np.intp)
+    bounds = run_bounds(places)  # a common value fills several bins, so some are left out
+    size, firsts, lasts = len(bounds) - 1, bounds[:-1], bounds[1:] - 1
+    cells = owners(np.diff(bounds))[row] * classes + rows.labels
+    counts = sums(cells, rows.values, size * classes).reshape(size, classes)
+    if reach:
+        distances = places[firsts, None] - places[firsts]
+        counts = np.exp(-0.5 * (distances / reach) ** 2) @ counts
+    return Counts(
+        np.append(_halfway(keys[lasts[:-1]], keys[firsts[1:]]), ~np.uint64(0)),
+        Rows.of(counts),
+        Strings.of(_range_names(keys[firsts], keys[lasts])),
+        are_ranges=True,
+    )
+
+
+def _halfway(lows: Array, highs: Array) -> Array:
+    """A number between two ranges belongs to the nearer."""
+    middles = rounding.number_keys((rounding.numbers_of(lows) + rounding.numbers_of(highs)) / 2)
+    return np.minimum(middles, highs - np.uint64(1))
+
+
+def _range_names(lows: Array, highs: Array) -> list[str]:
+    bounds = list(zip(rounding.spelled(lows), rounding.spelled(highs), strict=True))
+    names = [f"about {low}" if low == high else f"{low} to {high}" for low, high in bounds]
+    if len(names) > 1:
+        names[0], names[-1] = f"up to {bounds[0][1]}", f"from {bounds[-1][0]}"
+    return names

@@ -1,0 +1,48 @@
+"""A table's cell as evidence: how much likelier its value makes each class than the prior does.
+
+    score[c] = log(q[c] / p[c])        q[c] = (n[c] + s p[c]) / (sum of n + s)
+
+where p is the prior, n the value's counts, and s half a row for each class.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nbcli.arrays import Array, owners, sums
+from nbcli.bayes.counts import Counts, Rows
+from nbcli.bayes.matrix import Matrix
+from nbcli.bayes.multinomial import Log, Multinomial, Terms
+
+_ROWS_A_CLASS = 0.5
+
+
+class Shares(Multinomial):
+    is_textbook = takes_zero_alpha = counts_repeats = False
+
+    def __init__(self, totals: Array, documents: Array, vocabulary: int, alpha: float) -> None:
+        super().__init__(totals, documents, vocabulary, _ROWS_A_CLASS)
+
+    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+        priors, nothing = self.documents / max(self.documents.sum(), 1), np.zeros(len(self.totals))
+        pooled = sums(owners(rows.sizes), rows.values, len(uses))
+        lifts = self._lift(rows.values / priors[rows.labels])
+        return Terms(nothing, nothing, -self._lift(pooled), lifts)
+
+    def held_out(
+        self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
+    ) -> Array:
+        """A row has one feature in a field, or none."""
+        classes, rows = len(self.totals), matrix.documents
+        own = np.zeros((len(rows), classes))
+        own[np.arange(len(rows)), labels[rows]] = copies[rows]
+        left = (counts.lookup(matrix.keys, classes).repeat(matrix.uses, axis=0) - own).clip(0)
+        priors = self.documents - own
+        priors /= priors.sum(axis=1, keepdims=True)
+        scores = np.zeros((len(labels), classes))
+        scores[rows] = self._lift(left / priors) - self._lift(left.sum(axis=1, keepdims=True))
+        return np.broadcast_to(scores, (len(alphas), *scores.shape))
+
+    def _lift(self, counts: Array) -> Array:
+        lifts: Array = np.log1p(counts / (_ROWS_A_CLASS * len(self.totals)))
+        return lifts
