@@ -1,16 +1,26 @@
 """Large inputs made from the public corpora. Each is made once, in the current folder."""
 
+import base64
 import csv
+import quopri
 import random
 import re
 from collections import Counter
 from functools import wraps
+from itertools import islice
 from pathlib import Path
 
 from benchmarks import splits
 
 ENVELOPE = b"From MAILER-DAEMON Thu Jan  1 00:00:00 2004\n"
 _WORD = re.compile(rb"(?<= )[a-z]{5,}(?= )")
+TO_CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
+_KANA = "あかさたなはまやらわいきしちにみりうくすつるのをんで"
+_CHARSETS = {
+    "ru": ["koi8-r", "windows-1251", "utf-8"],
+    "ja": ["iso-2022-jp", "shift_jis", "euc-jp"],
+    "zh": ["gb2312", "gbk", "utf-8"],
+}
 
 
 def once(make):
@@ -52,6 +62,100 @@ def mailboxes(path, corpora, copies):
         files = sorted((corpora / "spamassassin" / label).iterdir())
         with open(path / f"{label}.mbox", "wb") as mbox:
             mbox.writelines(varied([in_mbox(file.read_bytes()) for file in files], copies))
+
+
+@once
+def mixed_mail(path, corpora, count):
+    """Like `mailboxes`, with three mails in five given a Russian, Japanese or Chinese subject and
+    body. The Russian and the Japanese have the bytes of those languages, if not their words."""
+    path.mkdir(exist_ok=True)
+    chance = random.Random(0)
+    english = [text.lower() for _, text in short_texts(corpora, "rt-polarity", 5000)]
+    chinese = [text for _, text in short_texts(corpora, "thucnews", 5000)]
+    sentences = {
+        "ru": [text.translate(TO_CYRILLIC) for text in english],
+        "ja": ["".join(c + chance.choice(_KANA) for c in text) + "。" for text in chinese],
+        "zh": chinese,
+    }
+    files = splits.mails(corpora)
+    for label in ("ham", "spam"):
+        originals = [file.read_bytes() for file in files if file.parent.name == label]
+        with open(path / f"{label}.mbox", "wb") as mbox:
+            copies = varied(originals, count // len(files) + 1)
+            for message in islice(copies, count * len(originals) // len(files)):
+                if language := chance.choice(["ru", "ja", "zh", None, None]):
+                    own = chance.sample(sentences[language][label == "spam" :: 2], 25)
+                    message = _translated(message, own, chance.choice(_CHARSETS[language]), chance)
+                mbox.write(in_mbox(message))
+
+
+def _translated(message, sentences, charset, chance):
+    """A third are HTML. One in ten declares no charset, and one in twenty a wrong one."""
+    head = message.partition(b"\n\n")[0] + b"\n"
+    head = re.sub(rb"(?im)^(?:content-|subject|mime-).*\n(?:[ \t].*\n)*", b"", head)
+    kind = chance.choice(["plain", "plain", "html"])
+    line = '<p align=left><font face=Arial color="#333333"><b>{}</b></font></p>\n'
+    text = "".join((line if kind == "html" else "{}\n").format(one) for one in sentences[1:])
+    subject, body = sentences[0][:30].encode(charset, "ignore"), text.encode(charset, "ignore")
+    declared = chance.choices([charset, None, "iso-8859-1"], [17, 2, 1])[0]
+    if declared and chance.random() < 0.7:
+        subject = b"=?%s?B?%s?=" % (declared.encode(), base64.b64encode(subject))
+    encoders = {
+        "8bit": bytes,
+        "base64": base64.encodebytes,
+        "quoted-printable": quopri.encodestring,
+    }
+    encoding = chance.choice(list(encoders))
+    content = f"Content-Type: text/{kind}" + (f"; charset={declared}" if declared else "")
+    content += f"\nContent-Transfer-Encoding: {encoding}\n\n"
+    return b"%sSubject: %s\n%s%s" % (head, subject, content.encode(), encoders[encoding](body))
+
+
+@once
+def newsletters(path, corpora, count):
+    """Like `mailboxes`: about 45 kB of nested tables each, from the templates of 200 senders."""
+    path.mkdir(exist_ok=True)
+    chance = random.Random(0)
+    texts = [text for _, text in short_texts(corpora, "rt-polarity", 5000)]
+    for side, label in enumerate(("ham", "spam")):
+        with open(path / f"{label}.mbox", "wb") as mbox:
+            for _ in range(count // 2):
+                sender, stories = (
+                    2 * chance.randrange(100) + side,
+                    chance.sample(texts[side::2], 45),
+                )
+                mbox.write(in_mbox(_newsletter(sender, stories)))
+
+
+def _newsletter(sender, stories):
+    ink, site = f"#{sender * 7919 % 0x999999:06x}", f"https://news{sender}.example"
+    font = f"font-family:Helvetica,Arial,sans-serif;font-size:{13 + sender % 5}px;line-height:150%"
+    table = '<table role="presentation" border="0" cellpadding="0" cellspacing="0" width="100%">'
+    sheet = f"""body{{margin:0;padding:0;background:#f4f4f4}} table,td{{border-collapse:collapse}}
+        img{{border:0;height:auto;outline:none}} .story a{{color:{ink}}} h2{{font-size:20px}}
+        a[x-apple-data-detectors]{{color:inherit!important}} #outlook a{{padding:0}}
+        .wide{{width:100%}} @media (max-width:480px){{.wide{{display:block!important}}}}"""
+    rows = "".join(
+        f"""<tr><td class="story" style="padding:{n % 3 * 8}px 24px;font-size:0;background:#fff">
+        {table}<tr><td class="wide" style="vertical-align:top;width:120px">
+        <img src="{site}/{n}.png" alt="{story[:20]}" style="display:block;border:0"></td>
+        <td class="wide" style="{font};color:#333;text-align:left">
+        <p style="margin:0 0 8px;{font}">{story}</p><a href="{site}/c/{len(story)}-{n}?u={sender}"
+        style="{font};color:#fff;background:{ink};display:inline-block;padding:8px">More</a>
+        </td></tr></table></td></tr>"""
+        for n, story in enumerate(stories)
+    )
+    html = f"""<!doctype html><html><head><style>{sheet}</style></head><body>
+        <div style="display:none;max-height:0;overflow:hidden">{stories[0]}</div>
+        {table}{rows}</table></body></html>"""
+    return (
+        f"From: news@news{sender}.example\nSubject: {stories[1][:50]}\n"
+        "Content-Type: multipart/alternative; boundary=b\n\n"
+        f"--b\nContent-Type: text/plain; charset=utf-8\n\n{' '.join(stories)}\n"
+        "--b\nContent-Type: text/html; charset=utf-8\n"
+        "Content-Transfer-Encoding: quoted-printable\n\n"
+        f"{quopri.encodestring(html.encode()).decode()}\n--b--"
+    ).encode()
 
 
 def short_texts(corpora, name, count):

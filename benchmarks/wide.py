@@ -14,7 +14,6 @@ from benchmarks.harness import NBCLI, arguments, heading, require, row, run, wor
 from benchmarks.timing import Job, race
 
 MILLION = 1_000_000
-_TO_CYRILLIC = str.maketrans("abcdefghijklmnopqrstuvwxyz", "абцдефгхийклмнопщрстувшжыз")
 
 
 @inputs.once
@@ -25,27 +24,18 @@ def tiny_files(path, corpora):
 
 
 @inputs.once
-def heavy_mail(path, corpora, kind):
-    """2,000 newsletters of nested, styled tables, or 300 mails with a megabyte attached."""
+def mail_with_attachments(path, corpora):
+    """300 mails with a megabyte attached."""
     path.mkdir()
-    texts, chance = (
-        [text for _, text in inputs.short_texts(corpora, "rt-polarity", 5000)],
-        random.Random(0),
-    )
-    cell = '<table><tr><td style="padding:{}px;color:#333"><a href="#">{}</a></td></tr></table>'
+    texts = [text for _, text in inputs.short_texts(corpora, "rt-polarity", 5000)]
+    chance = random.Random(0)
     for label in ("ham", "spam"):
         with open(path / f"{label}.mbox", "wb") as mbox:
-            for _ in range(1000 if kind == "html" else 150):
-                if kind == "html":
-                    cells = (
-                        cell.format(n % 9, text) for n, text in enumerate(chance.sample(texts, 200))
-                    )
-                    body = "Content-Type: text/html; charset=utf-8\n\n" + "".join(cells)
-                else:
-                    body = "Content-Type: multipart/mixed; boundary=b\n\n"
-                    body += f"--b\n\n{chance.choice(texts)}\n"
-                    body += "--b\nContent-Type: image/png\nContent-Transfer-Encoding: base64\n\n"
-                    body += base64.encodebytes(chance.randbytes(1 << 20)).decode() + "--b--"
+            for _ in range(150):
+                body = "Content-Type: multipart/mixed; boundary=b\n\n"
+                body += f"--b\n\n{chance.choice(texts)}\n"
+                body += "--b\nContent-Type: image/png\nContent-Transfer-Encoding: base64\n\n"
+                body += base64.encodebytes(chance.randbytes(1 << 20)).decode() + "--b--"
                 mbox.write(inputs.in_mbox(f"Subject: news\n{body}".encode()))
 
 
@@ -54,7 +44,7 @@ def cyrillic_lines(path, english):
     """English spelled in Russian letters: the bytes of Russian, if not its words."""
     parts = (line.partition(" ") for line in Path(english).read_text().split("\n")[:-1])
     path.write_text(
-        "".join(f"{a} {text.lower().translate(_TO_CYRILLIC)}\n" for a, _, text in parts)
+        "".join(f"{a} {text.lower().translate(inputs.TO_CYRILLIC)}\n" for a, _, text in parts)
     )
 
 
@@ -75,8 +65,9 @@ def corpora_to_try(corpora):
     yield "100,000 tiny files", tiny_files("tiny", corpora), ""
     yield "mbox of 18,138 mails", inputs.mailboxes("mail-3", corpora, 3), ""
     yield "mbox of 181,380 mails", inputs.mailboxes("mail-30", corpora, 30), ""
-    yield "2,000 HTML newsletters", heavy_mail("html", corpora, "html"), ""
-    yield "300 mails with attachments", heavy_mail("attached", corpora, "attachments"), ""
+    yield "2,000 HTML newsletters", inputs.newsletters("newsletters", corpora, 2000), ""
+    yield "30,000 mails in mixed scripts", inputs.mixed_mail("mixed", corpora, 30_000), ""
+    yield "300 mails with attachments", mail_with_attachments("attached", corpora), ""
     yield "20 Newsgroups", corpora / "20news/train", ""
     yield "a million English lines", sms, lines
     yield "a million Cyrillic lines", cyrillic_lines("cyrillic", sms), lines

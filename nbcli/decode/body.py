@@ -70,7 +70,7 @@ class Body:
 
     def _read_leaf(self, part: Part) -> None:
         self.codec = self.codec or part.codec
-        name = part.file_name(self.codec or "utf-8") if "name" in "".join(part.parameters) else ""
+        name = part.file_name(self.codec or "utf-8")
         is_text = part.content_type.startswith(("text/", "multipart/"))
         if name or part.is_attachment or not is_text:
             self.attachments.append(f"{part.content_type[:100]}\t{name[-200:]}")

@@ -22,7 +22,8 @@ _META = re.compile(
 _META_BYTES = 4096
 _BEYOND_ASCII = re.compile(rb"[\x1b\x80-\xff].{0,40}[^\n]{0,2048}", re.DOTALL)
 _CONTEXT_BYTES = 80
-_EVIDENCE_BYTES = 2048
+_EVIDENCE_BYTES = 1024  # for one document; the detector's time grows with it
+_STREAM_EVIDENCE_BYTES = 16384
 
 
 @lru_cache(256)
@@ -65,11 +66,11 @@ def is_utf8(data: bytes, is_whole: bool = True) -> bool:
     return True
 
 
-def codec_for(data: bytes, declared: str | None) -> str:
+def codec_for(data: bytes, declared: str | None, most: int = _EVIDENCE_BYTES) -> str:
     """A byte order mark outranks a declaration, and only what has neither is detected."""
     if data.startswith(_ANY_MARK):
         return next(codec for mark, codec in _MARKS.items() if data.startswith(mark))
-    return declared or ("utf-8" if is_utf8(data) else _detect(data))
+    return declared or ("utf-8" if is_utf8(data) else _detect(data, most))
 
 
 def decode_text(data: bytes, declared: str | None) -> str:
@@ -88,7 +89,7 @@ def as_utf8(
     for block in blocks:
         if decoder is None and block and (encoding or not (block.isascii() and is_utf8(block))):
             encoding = encoding or ("utf-8" if is_utf8(block, is_whole=False) else None)
-            encoding = codecs.lookup(codec_for(block, encoding)).name
+            encoding = codecs.lookup(codec_for(block, encoding, _STREAM_EVIDENCE_BYTES)).name
             if encoding in ("utf-16", "utf-32") and not block.startswith(_ANY_MARK):
                 encoding += "-le"  # as Windows writes it
             errors = "replace-pair" if encoding in _DOUBLE_BYTE else "replace"
@@ -100,19 +101,19 @@ def as_utf8(
         yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
 
 
-def _detect(data: bytes) -> str:
+def _detect(data: bytes, most: int) -> str:
     import chardet
 
     found = chardet.detect(
-        _evidence(data), max_bytes=_EVIDENCE_BYTES, prefer_superset=True, compat_names=False
+        _evidence(data, most), max_bytes=most, prefer_superset=True, compat_names=False
     )
     return found["encoding"] or "utf-8"
 
 
-def _evidence(data: bytes) -> bytes:
+def _evidence(data: bytes, most: int) -> bytes:
     """The surroundings of what is not ASCII. A few Czech rows would be lost among English ones."""
     evidence, end = b"", 0
-    while len(evidence) <= _EVIDENCE_BYTES and (found := _BEYOND_ASCII.search(data, end)):
+    while len(evidence) <= most and (found := _BEYOND_ASCII.search(data, end)):
         evidence += data[max(found.start() - _CONTEXT_BYTES, end) : found.end()]
         end = found.end()
     return evidence

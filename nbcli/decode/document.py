@@ -77,7 +77,9 @@ def _is_mail(content: bytes, start: int, end: int) -> bool:
 
 def _read_mail(message: bytes, start: int, end: int, encoding: str | None) -> Decoded:
     # Callers stop at different places past the limit, and must agree.
-    root = MimeParser().part(message, start, min(len(message), limits.DOCUMENT_BYTES))
+    root = MimeParser().part_with_head(
+        message, start, end, min(len(message), limits.DOCUMENT_BYTES)
+    )
     body = Body(root, encoding)
     head = message[start:end] if end - start <= limits.HEADER_BYTES else _cut(message, start, end)
     lines = body.header_text(head.replace(b"\r\n", b"\n") if b"\r" in head else head)
@@ -111,7 +113,7 @@ def _read_web_page(html: str) -> Decoded:
 
 def _as_lines(items: list[str]) -> str:
     """Each once, and whole lines from both ends if there are too many."""
-    lines = "\n".join(dict.fromkeys(items))
+    lines = "\n".join(dict.fromkeys(items)) if items else ""
     if len(lines) <= _LIST_CHARACTERS:
         return lines
     first, last = lines[: _LIST_CHARACTERS // 2], lines[-_LIST_CHARACTERS // 2 :]

@@ -1,6 +1,8 @@
 """A mail's parts, found as leniently as a mail reader finds them, in time linear in its size."""
 
 import re
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from nbcli import limits
@@ -10,9 +12,9 @@ from nbcli.decode.transfer import decode_transfer, decode_words
 
 HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
 
-_HEAD = re.compile(rb"(?:>?From .*+\n)?(%s)(?:\r?\n)?" % HEADER_LINES)
+_HEAD = re.compile(rb"(?:>?From .*+\n)?%s" % HEADER_LINES)
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
-_CONTENT_HEADER = re.compile(rb"\n(?i:content-(type|transfer-encoding|disposition))" + _VALUE)
+_CONTENT_HEADER = re.compile(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition))" + _VALUE)
 _SUBJECT = re.compile(rb"\n(?i:subject)" + _VALUE)
 _MOST_CONTENT_HEADERS = 64
 _LONGEST_VALUE = 1 << 14
@@ -22,7 +24,7 @@ _PARAMETER = re.compile(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\
 _DELIMITER_END = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
 _REST_OF_LINE = re.compile(rb"().*+\n?")
 _BLANK = re.compile(rb"\s*+")
-ATTACHED_MAIL = ("message/rfc822", "message/global", "message/news")
+_ATTACHED_MAIL = ("message/rfc822", "message/global", "message/news")
 _MOST_DELIMITERS = 250_000
 _LAST_DELIMITERS = 16
 
@@ -41,6 +43,10 @@ class Part(NamedTuple):
         label = self.parameters.get("charset", "")[:40].split()
         return declared_codec(label[0].strip("'\"")) if label else None
 
+    @property
+    def is_mail(self) -> bool:
+        return self.content_type in _ATTACHED_MAIL or self.file_name().lower().endswith(".eml")
+
     def parameter(self, key: str) -> tuple[bytes, str | None]:
         """Its bytes, which may come in numbered pieces, and any codec of its own (RFC 2231)."""
         keys = [own for own in self.parameters if own.startswith(f"{key}*")] or [key]
@@ -54,7 +60,9 @@ class Part(NamedTuple):
         label = declared[0][:40].decode("latin-1") if declared else ""
         return unquote_to_bytes(value), declared_codec(label)
 
-    def file_name(self, codec: str) -> str:
+    def file_name(self, codec: str = "utf-8") -> str:
+        if "name" not in "".join(self.parameters):
+            return ""
         for key in ("filename", "name"):
             name, own_codec = self.parameter(key)
             if name:
@@ -67,23 +75,28 @@ class MimeParser:
     """Parts are views of the one buffer. The counts that are left bound the work on a mail."""
 
     def __init__(self, opens_mail: bool = True) -> None:
-        self._opened = ATTACHED_MAIL if opens_mail else ()
+        self._opens_mail = opens_mail
         self._parts_left, self._delimiters_left = limits.MIME_PARTS, _MOST_DELIMITERS
 
     def part(self, data: bytes, start: int, end: int, depth: int = 0, default: str = "") -> Part:
         """The part whose headers begin at `start`."""
+        return self.part_with_head(data, start, _head_end(data, start, end), end, depth, default)
+
+    def part_with_head(
+        self, data: bytes, start: int, head_end: int, end: int, depth: int = 0, default: str = ""
+    ) -> Part:
         subject = b""
-        part, start = _read_head(data, start, end, default)
-        while part.content_type in self._opened and self._delimiters_left > 0:
+        part, start = _read_head(data, start, head_end, end, default)
+        while self._opens_mail and part.is_mail and self._delimiters_left > 0:
             if part.encoding in ("base64", "quoted-printable"):
                 if depth >= limits.MIME_DEPTH or end - start > limits.HTML_BYTES:
                     break
                 data = decode_transfer(data[start:end], part.encoding)
                 start, end, depth = 0, len(data), depth + limits.MIME_DEPTH // 4
             self._delimiters_left -= 4
-            head_start = start
-            part, start = _read_head(data, start, end, "")
-            found = _SUBJECT.search(b"\n" + data[head_start:start])
+            head_end = _head_end(data, start, end)
+            found = _SUBJECT.search(b"\n" + data[start:head_end])
+            part, start = _read_head(data, start, head_end, end, "")
             subject = found[1][:_LONGEST_VALUE] if found else subject
         if part.content_type.startswith("multipart/") and depth <= limits.MIME_DEPTH:
             # Each level reads the bytes again, so at last every line of dashes is a delimiter.
@@ -112,7 +125,8 @@ class MimeParser:
                     break
         if opened is not None:
             spans.append((opened, end))
-        return [span for span in spans if span[0] < span[1] and not _BLANK.fullmatch(data, *span)]
+        filled = [span for span in spans if span[0] < span[1] and not _BLANK.fullmatch(data, *span)]
+        return filled or [(end, end)] * bool(spans)
 
     def _places(self, data: bytes, start: int, end: int, delimiter: bytes) -> list[int]:
         places: list[int] = []
@@ -127,32 +141,37 @@ class MimeParser:
         return places + last[::-1]
 
 
-def _read_head(data: bytes, start: int, end: int, default: str) -> tuple[Part, int]:
+def _head_end(data: bytes, start: int, end: int) -> int:
+    found = _HEAD.match(data, start, end)
+    return found.end() if found else start
+
+
+def _read_head(data: bytes, start: int, head_end: int, end: int, default: str) -> tuple[Part, int]:
     """A part without its children, and where its body starts."""
-    head = _HEAD.match(data, start, end)
-    assert head  # the pattern matches the empty string
     words: dict[bytes, str] = {}
     parameters: dict[str, str] = {}
-    headers = _CONTENT_HEADER.finditer(b"\n" + head[1])
-    for header, _ in zip(headers, range(_MOST_CONTENT_HEADERS), strict=False):
+    headers = _CONTENT_HEADER.finditer(b"\n" + data[start:head_end])
+    for header in islice(headers, _MOST_CONTENT_HEADERS):
         if (name := header[1].lower()) not in words:
-            words[name], own = _split_value(header[2])
+            words[name], own = _split_value(both_ends(header[2], _LONGEST_VALUE))
             parameters |= own
     content_type = words.get(b"type", default)
+    body = head_end + data.startswith(b"\n", head_end) + 2 * data.startswith(b"\r\n", head_end)
     part = Part(
         content_type if "/" in content_type else "text/plain",
         parameters,
         words.get(b"transfer-encoding", ""),
         words.get(b"disposition") == "attachment",
-        memoryview(data)[head.end() : end],
+        memoryview(data)[body:end],
         [],
     )
-    return part, head.end()
+    return part, body
 
 
+@lru_cache(256)
 def _split_value(header: bytes) -> tuple[str, dict[str, str]]:
     """The first word and the parameters. Latin-1 keeps their bytes for later."""
-    value = both_ends(header, _LONGEST_VALUE).replace(b"\r", b"").decode("latin-1")
+    value = header.replace(b"\r", b"").decode("latin-1")
     word = _FIRST_WORD.match(_COMMENT.sub(r"\1", value) if "(" in value else value)
     assert word  # the pattern matches the empty string
     parameters: dict[str, str] = {}

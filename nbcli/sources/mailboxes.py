@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from nbcli import limits
-from nbcli.decode.mime import ATTACHED_MAIL, MimeParser
+from nbcli.decode.mime import MimeParser
 from nbcli.decode.transfer import decode_transfer
 from nbcli.sources.streams import PAUSE
 
@@ -53,7 +53,7 @@ def attached_messages(mail: bytes) -> list[bytes]:
     parts, found = [MimeParser(opens_mail=False).part(mail, 0, end)], []
     while parts:
         part = parts.pop()
-        if part.content_type in ATTACHED_MAIL or part.file_name("utf-8").lower().endswith(".eml"):
+        if part.is_mail:
             found.append(decode_transfer(bytes(part.body), part.encoding))
         parts += reversed(part.children)
     return [content for content in found if content.strip()]

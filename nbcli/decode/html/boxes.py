@@ -31,6 +31,11 @@ _EFFECTS = ("opacity", "filter", "zoom", "transform", "scale", "translate", "cli
 BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS}
 
 _FUNCTION = re.compile(r"([\w-]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_HARMLESS = re.compile(
+    r"display:(?:block|inline|inline-block|table|table-cell)|float:.*"
+    r"|(?:margin|padding)[\w-]*:(?:(?:auto|\d\d?(?:\.\d+)?(?:px|pt)?|0[a-z]+)(?: |\Z))++"
+    r"|[\w-]*(?:width|height):(?:auto|[1-9]\d+(?:px|pt|%)?)"
+)
 _SLIVER = 3  # pixels, in which no letter fits
 _NUDGE = 100  # pixels; a smaller offset is only spacing
 _FAR = 3000  # pixels to the right or below, where nobody scrolls
@@ -89,6 +94,14 @@ class Box(NamedTuple):
 
 
 INLINE = ("inline", "contents", "initial", "unset")
+
+
+def may_conceal(declared: tuple[tuple[str, str], ...]) -> bool:
+    """Most boxes are only spaced and sized, and are not worth working out."""
+    return not all(
+        name not in BOX_PROPERTIES or _HARMLESS.fullmatch(f"{name}:{value}")
+        for name, value in declared
+    )
 
 
 def display_of(declared: tuple[tuple[str, str], ...]) -> str:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nbcli.decode.html.boxes import INLINE, display_of
+from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, display_of, may_conceal
 from nbcli.decode.html.guards import RENAMED
 from nbcli.decode.html.style import Declared, cascaded
 from nbcli.decode.html.values import legacy_color
@@ -21,9 +21,9 @@ _DEFAULTS = {
     **dict.fromkeys(("button", "select", "textarea"), _CONTROL),
     **dict.fromkeys(("caption", "td", "th", "tr"), "display:table-cell"),
     "table": "display:table;font-size:-quirk;color:-quirk",
-    "body": "display:block;--body:",
+    "body": "display:block;-body:",
     "dialog": "display:block",
-    "a": "color:var(--link-color)",
+    "a": "color:var(--link-color,#00e)",
     "mark": "color:#000;background:#ff0",
     "img": "display:inline-block",
     "svg": "font-size:0",
@@ -32,7 +32,8 @@ _DEFAULTS = {
 _PAINTED = ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee")
 _PARTICULAR = ("a", "area", "details", "dialog", "form", "img", "select")
 
-STYLING = frozenset(("style", "color", "size", "bgcolor", "background", "hidden", "popover"))
+Attributes = dict[str, str | None]
+HINTS = frozenset(("color", "size", "bgcolor", "background", "hidden", "popover"))
 
 
 class Element(NamedTuple):
@@ -41,34 +42,42 @@ class Element(NamedTuple):
     particular: str  # its tag, if that asks for more than a style
 
 
+def hints(attributes: Attributes) -> tuple[str | bool | None, ...]:
+    get = attributes.get
+    is_hidden = "hidden" in attributes or "popover" in attributes
+    return get("color"), get("size"), get("bgcolor"), bool(get("background")), is_hidden
+
+
 def element(
     tag: str | None,
-    rules: tuple[str, ...] = (),
-    style: str | None = None,
-    color: str | None = None,
-    size: str | None = None,
-    bgcolor: str | None = None,
-    background: str | None = None,
-    is_hidden: bool = False,
+    rules: tuple[str, ...],
+    style: str | None,
+    color: str | None,
+    size: str | None,
+    bgcolor: str | None,
+    background: bool,
+    is_hidden: bool,
 ) -> Element:
+    """The arguments from `color` on are those that `hints` gives."""
     tag = (tag or "").removeprefix(RENAMED)
-    hints = [_DEFAULTS.get(tag, ""), "display:none" * is_hidden]
+    presented = [_DEFAULTS.get(tag, ""), "display:none" * is_hidden]
     if tag == "font" and color:
-        hints.append(f"color:{legacy_color(color)}")
+        presented.append(f"color:{legacy_color(color)}")
     if tag == "font" and size and size.strip().lstrip("+-")[:1].isdigit():
-        hints.append("font-size:medium")  # all seven sizes can be read
+        presented.append("font-size:medium")  # all seven sizes can be read
     if tag in _PAINTED and bgcolor:
-        hints.append(f"background-color:{legacy_color(bgcolor)}")
+        presented.append(f"background-color:{legacy_color(bgcolor)}")
     if tag in _PAINTED and background:
-        hints.append("background-image:url()")
-    declared = cascaded((";".join(hints), *rules, style or ""))
+        presented.append("background-image:url()")
+    declared = cascaded((";".join(presented), *rules, style or ""))
     display = display_of(declared)
     parts_words = display not in INLINE and not display.startswith("inline")
-    matters = display == "none" or any(name != "display" or "var(" in v for name, v in declared)
-    return Element(parts_words, declared if matters else (), tag if tag in _PARTICULAR else "")
+    if not may_conceal(declared):
+        declared = tuple([one for one in declared if one[0] not in BOX_PROPERTIES])
+    return Element(parts_words, declared, tag if tag in _PARTICULAR else "")
 
 
-def page_colors(body: dict[str, str | None]) -> str:
+def page_colors(body: Attributes) -> str:
     """The attributes of <body> that colour its text and its links, as declarations."""
     text, link = (legacy_color(body.get(name) or "") for name in ("text", "link"))
     return f"color:{text};--link-color:{link or '#00e'}"

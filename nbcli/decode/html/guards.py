@@ -14,7 +14,9 @@ _NAME = r"(?:[^\s/<>=]|<(?![a-z/]))"
 _ATTRIBUTE = rf"(?ai)((?:={_NAME}*+|{_NAME}++))({_VALUE})?"
 _TAG = rf"(?ai)(</?[a-z](?:{_NAME}|=)*+)((?:[\s/]++|(?:={_NAME}*+|{_NAME}++)(?:{_VALUE})?+)++)"
 _FORMATTING = "(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\\s/>])"
-_FORMATTING_TAG = rf"""(?ai)<(?=[abcefinstu])(?={_FORMATTING})(?:[^<>=]++|{_VALUE})*+(?:<[^>]*+)?"""
+_FORMATTING_TAG = (
+    rf"""(?ai)<(?=[abcefinstu])(?!t[adr]){_FORMATTING}(?:[^<>=]++|{_VALUE})*+(?:<[^>]*+)?"""
+)
 
 _ATTRIBUTES_READ = {
     *(

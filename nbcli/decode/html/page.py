@@ -1,14 +1,15 @@
 """A walk through a page that gathers the text, links and images which can be seen."""
 
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Hashable
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from nbcli.decode.html.elements import STYLING, element, page_colors
+from nbcli.decode.html.elements import HINTS, Attributes, hints, page_colors
 from nbcli.decode.html.guards import tamed_html
-from nbcli.decode.html.style import Style, computed
+from nbcli.decode.html.steps import Steps, new_step, steps_from
+from nbcli.decode.html.style import Style
 
 _STANDARD_DOCTYPE = re.compile(
     r"\s*+(?:<[!?](?!doctype)[^>]*+>\s*+)*+<!doctype\s++html(?![^>]{0,99}?(?:html [23]|ietf"
@@ -17,31 +18,13 @@ _STANDARD_DOCTYPE = re.compile(
 )
 _TINY = frozenset(("0", "1", "2", "0px", "1px", "2px"))
 _LONGEST_LINE = 300
-_MEMO_CHARACTERS = 1 << 21
+_STANDARD_TAGS = 4096  # the parser numbers any other tag afresh in each page
 
 
 class Page(NamedTuple):
     text: str
     links: list[str]
     alts: list[str]
-
-
-class _Memo(dict[Any, Any]):
-    """A function's results. Mail repeats its styles, within a page and from one to the next."""
-
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._function, self._size = function, 0
-
-    def __missing__(self, key: Any) -> Any:
-        self._size += 500 + len(repr(key[1:]))
-        if self._size > _MEMO_CHARACTERS:
-            self._size = 0
-            self.clear()
-        result = self[key] = self._function(*key)
-        return result
-
-
-_ELEMENTS, _STYLES = _Memo(element), _Memo(computed)
 
 
 def read_page(html: str, sharing: int = 1) -> Page:
@@ -55,84 +38,83 @@ def read_page(html: str, sharing: int = 1) -> Page:
         from nbcli.decode.html.sheets import apply_sheets
 
         rules = apply_sheets(page, tags, sharing)
-    if body := page.body:
+    if (body := page.body) and not {"text", "link"}.isdisjoint(body.attributes):
         rules[body.mem_id] = (page_colors(body.attributes), *rules.get(body.mem_id, ()))
-    return _walk(page.root, Style(quirks=not _STANDARD_DOCTYPE.match(html)), rules)
+    text, links, alts = _walk(page.root, Style(quirks=not _STANDARD_DOCTYPE.match(html)), rules)
+    return Page(text.replace("\xa0", " "), _lines(links), _lines(alts))
 
 
 def _walk(node: LexborNode | None, style: Style, rules: dict[int, tuple[str, ...]]) -> Page:
     """This loop is most of the cost of HTML, so what is rare is left to other functions."""
     pieces: list[str] = []
     page = Page("", [], [])
-    above: list[tuple[LexborNode, Style, bool, str]] = []
+    above: list[tuple[LexborNode, Style, Steps, bool, str]] = []
+    steps, shows_text = steps_from(style), True
     link = ""  # counts once something inside it is seen
     while node is not None or above:
         if node is None:
-            node, style, parts_words, outer_link = above.pop()
-            link = link and outer_link
+            node, style, steps, parts_words, outer_link = above.pop()
+            shows_text, link = style.shows_text, link and outer_link
             if parts_words:
                 pieces.append("\n")
         elif (text := node.text_content) is not None:
-            if style.shows_text:
+            if shows_text or text.isspace():
                 pieces.append(text)
                 if link and not text.isspace():
                     page.links.append(link)
                     link = ""
-            elif text.isspace():
-                pieces.append(" ")
         else:
-            attributes, own = node.attributes, rules.get(node.mem_id, ())
-            if attributes and not STYLING.isdisjoint(attributes):
-                get = attributes.get
-                is_hidden = "hidden" in attributes or "popover" in attributes
-                hints = get("color"), get("size"), get("bgcolor"), get("background"), is_hidden
-                parts_words, declared, tag = _ELEMENTS[node.tag, own, get("style"), *hints]
-            else:
-                parts_words, declared, tag = _ELEMENTS[node.tag, own]
-            inner = _STYLES[style, declared] if declared else style
+            attributes, tag_id = node.attributes, node.tag_id
+            key: Hashable = tag_id if tag_id < _STANDARD_TAGS else node.tag
+            if attributes:
+                key = (
+                    key,
+                    attributes.get("style"),
+                    HINTS.isdisjoint(attributes) or hints(attributes),
+                )
+            if rules and node.mem_id in rules:
+                key = key, rules[node.mem_id]
+            if (step := steps.get(key)) is None:
+                written = node.tag, rules.get(node.mem_id, ()), attributes.get("style")
+                step = new_step(style, steps, key, (*written, *hints(attributes)))
+            inner, inner_steps, parts_words, particular = step
             if inner is not None:
                 outer_link = link
-                if tag:
-                    link = _particular(node, tag, attributes, inner, link, page)
+                if particular == "a":
+                    link = attributes.get("href") or link
+                elif particular:
+                    link = _particular(node, particular, attributes, inner, link, page)
                 if parts_words:
                     pieces.append("\n")
                 if (child := node.first_child) is not None:
-                    above.append((node, style, parts_words, outer_link))
-                    node, style = child, inner
+                    above.append((node, style, steps, parts_words, outer_link))
+                    node, style, steps, shows_text = child, inner, inner_steps, inner.shows_text
                     continue
                 link = link and outer_link
         node = node.next
-    return page._replace(text="".join(pieces).replace("\xa0", " "))
+    return Page("".join(pieces), page.links, page.alts)
 
 
 def _particular(
-    node: LexborNode,
-    tag: str,
-    attributes: dict[str, str | None],
-    style: Style,
-    link: str,
-    page: Page,
+    node: LexborNode, tag: str, attributes: Attributes, style: Style, link: str, page: Page
 ) -> str:
     """Notes an address or folds an element away. Returns the link that is still to be seen."""
-    if tag == "a":
-        return _line(attributes.get("href")) or link
-    if tag in ("details", "dialog") and "open" not in attributes:
+    get = attributes.get
+    if tag in ("img", "area", "form"):
+        if style.shows_images:
+            page.links.append(get("src") or get("href") or get("action") or "")
+            is_tiny = style.box.is_tiny or get("width") in _TINY or get("height") in _TINY
+            if tag == "img" and not is_tiny:
+                page.alts.append(get("alt") or "")
+                page.links.append(link)
+                return ""
+    elif tag == "select":
+        if "size" not in attributes and "multiple" not in attributes:
+            options = [child for child in node.iter() if child.tag in ("option", "optgroup")]
+            _keep_only(node, [one for one in options if "selected" in one.attrs] or options)
+    elif "open" not in attributes:
         summaries = [child for child in node.iter() if child.tag == "summary"]
         _keep_only(node, summaries if tag == "details" else [])
-    elif tag == "select" and "size" not in attributes and "multiple" not in attributes:
-        options = [child for child in node.iter() if child.tag in ("option", "optgroup")]
-        _keep_only(node, [option for option in options if "selected" in option.attrs] or options)
-    elif tag in ("img", "area", "form") and style.shows_images:
-        address = attributes.get("src") or attributes.get("href") or attributes.get("action")
-        if address := _line(address):
-            page.links.append(address)
-        sizes = (attributes.get("width"), attributes.get("height"))
-        if tag == "img" and not style.is_tiny and _TINY.isdisjoint(sizes):
-            if alt := _line(attributes.get("alt")):
-                page.alts.append(alt)
-            if link:
-                page.links.append(link)
-            return ""
     return link
 
 
@@ -143,5 +125,5 @@ def _keep_only(parent: LexborNode, candidates: list[LexborNode]) -> None:
             child.decompose(recursive=False)
 
 
-def _line(value: str | None) -> str:
-    return " ".join(value[:_LONGEST_LINE].split()) if value else ""
+def _lines(values: list[str]) -> list[str]:
+    return [" ".join(value[:_LONGEST_LINE].split()) for value in dict.fromkeys(values) if value]

@@ -17,9 +17,21 @@ _SIZES = {"xx-small": 9, "x-small": 10, "small": 13, "medium": 16, "large": 18, 
 _SIZES |= {"xx-large": 32, "xxx-large": 48, "initial": 16, "caption": 13, "menu": 13, "icon": 13}
 _RELATIVE_SIZES = {"smaller": "83%", "larger": "120%", "inherit": "100%", "unset": "100%"}
 _INKS = ("-webkit-text-fill-color", "-webkit-text-stroke", "text-shadow")
-_GROUNDS = ("background", "background-color", "background-image")
-_PROPERTIES = {"all", "color", "font", "font-size", "visibility", "background-clip"}
-_PROPERTIES |= {"-webkit-background-clip", *_INKS, *_GROUNDS, *BOX_PROPERTIES}
+_PAINTS = {*_INKS, "background", "background-color", "background-image", "background-clip"}
+_PAINTS |= {"-webkit-background-clip"}
+_PROPERTIES = {
+    "-body",
+    "all",
+    "color",
+    "font",
+    "font-size",
+    "visibility",
+    *_PAINTS,
+    *BOX_PROPERTIES,
+}
+_INHERITS = ("inherit", "unset")
+_VISIBLE = {"visible": True, "initial": True, "hidden": False, "collapse": False}
+_GREY: Color = (0.5, 0.5, 0.5, 1)
 _MAY_MATTER = re.compile(
     r"color|font(?!-[fwv]|-st)|display|visib|opac|backg|posit|overf|clip|transf|scale|zoom|filter"
     r"|indent|content|shadow|stroke|all|[:\s]-|\d{3}|:\s*+[0-3]\b|--|\\|transl"
@@ -40,7 +52,6 @@ class Style(NamedTuple):
     quirks: bool  # the page has no modern doctype
     shows_text: bool = True
     shows_images: bool = True
-    is_tiny: bool = False
     visible: bool = True
     size: float = 16
     color: Color = BLACK
@@ -57,57 +68,60 @@ def may_matter(declarations: str) -> bool:
 
 def cascaded(blocks: tuple[str, ...]) -> Declared:
     """What bears on visibility in blocks of declarations, which come weakest first."""
-    found = [
-        (is_important, name, css.unescaped(" ".join(value.split())[:_LONGEST_VALUE]).lower())
-        for block in blocks
-        for name, value, is_important in css.declarations(block)
-        if name in _PROPERTIES or name.startswith("--")
-    ]
-    return tuple([one[1:] for one in sorted(found, key=lambda one: one[0])])
+    normal: list[tuple[str, str]] = []
+    important: list[tuple[str, str]] = []
+    for block in filter(None, blocks):
+        for name, value, is_important in css.declarations(block):
+            if name in _PROPERTIES or name.startswith("--"):
+                tidied = css.unescaped(" ".join(value.split())[:_LONGEST_VALUE]).lower()
+                (important if is_important else normal).append((name, tidied))
+    return (*normal, *important)
 
 
 def computed(parent: Style, declared: Declared) -> Style | None:
     """None if nothing inside the element can be seen, whatever its own style."""
-    variables = dict(parent.variables) | {name: value for name, value in declared if name[1] == "-"}
-    visible, size, own_color, inks = parent.visible, parent.size, parent.color, list(parent.inks)
-    resolved = [(name, _substituted(value, variables)) for name, value in declared]
-    for name, value in resolved:
-        if name in ("font-size", "font", "all"):
-            size = _first(_font_size(name, value, parent), size)
-        if name in ("visibility", "all"):
-            known = {"visible": True, "initial": True, "hidden": False, "collapse": False}
-            visible = parent.visible if value in ("inherit", "unset") else known.get(value, visible)
+    variables = parent.variables
+    if own := [one for one in declared if one[0].startswith("--")]:
+        variables = tuple(dict([*variables, *own]).items())[-_MOST_VARIABLES:]
+    visible, size, own_color = parent.visible, parent.size, parent.color
+    painting, boxing = [], []
+    for name, written in declared:
+        value = _substituted(written, dict(variables)) if "var(" in written else written
         if name in ("color", "all"):
             own_color = _color(value, parent.color, parent) or own_color
-    for name, value in resolved:
-        if name in _INKS:
-            colors = [_color(word, own_color, parent) for word in words(value)]
-            inks[_INKS.index(name)] = next(filter(None, colors), None)
-    box = parent.box.inner(resolved, size, parent.quirks)
+        if name in ("font-size", "font", "all"):
+            size = _font_size(name, value, parent, size)
+        if name in ("visibility", "all"):
+            visible = parent.visible if value in _INHERITS else _VISIBLE.get(value, visible)
+        elif name in _PAINTS:  # these may name the colour, which is not settled yet
+            painting.append((name, value))
+        elif name in BOX_PROPERTIES:
+            boxing.append((name, value))
+    box = parent.box.inner(boxing, size, parent.quirks) if boxing else parent.box
     if box is None:
         return None
-    ground, is_ink = _ground(resolved, own_color, parent)
-    drawn = [BLACK if is_ink else inks[0] or own_color, *filter(None, inks[1:])]
-    contrast = max([_contrast(ink, None if is_ink else ground) for ink in drawn]) * box.opacity
-    shown = visible and box.is_on_screen and box.opacity >= _LEAST_CONTRAST
+    inks, ground = (
+        _painted(painting, own_color, parent) if painting else (parent.inks, parent.ground)
+    )
+    contrast = _contrast(inks[0] or own_color, ground)
+    for ink in filter(None, inks[1:]):
+        contrast = max(contrast, _contrast(ink, ground))
+    shows_images = visible and box.is_on_screen and box.opacity >= _LEAST_CONTRAST
+    is_legible = contrast * box.opacity >= _LEAST_CONTRAST and size * box.scale >= _LEAST_SIZE
+    body_color = own_color if ("-body", "") in declared else parent.body_color
     return Style(
         parent.quirks,
-        shown and contrast >= _LEAST_CONTRAST and size * box.scale >= _LEAST_SIZE and box.has_line,
-        shown,
-        box.is_tiny,
+        shows_images and is_legible and box.has_line,
+        shows_images,
         visible,
         size,
         own_color,
-        own_color if ("--body", "") in declared else parent.body_color,
-        tuple(inks),
+        body_color,
+        inks,
         ground,
         box,
-        tuple(variables.items())[-_MOST_VARIABLES:],
+        variables,
     )
-
-
-def _first(value: float | None, fallback: float) -> float:
-    return fallback if value is None else value
 
 
 def _substituted(value: str, variables: dict[str, str]) -> str:
@@ -119,35 +133,39 @@ def _substituted(value: str, variables: dict[str, str]) -> str:
     return value
 
 
-def _font_size(name: str, value: str, parent: Style) -> float | None:
+def _font_size(name: str, value: str, parent: Style, earlier: float) -> float:
     if value == "-quirk":
         return 16 if parent.quirks else parent.size
     for word in words(value.replace("/", " /")) if name == "font" else [value]:
-        unitless = parent.quirks and name == "font-size"
-        size = length(_RELATIVE_SIZES.get(word, word), parent.size, parent.size, unitless)
-        if size is not None and (name != "font" or not value.endswith(word) or word.isalpha()):
-            return min(size, 1e4) if size >= 0 else 0 if "(" in word else None
         if word in _SIZES:
             return _SIZES[word]
-    return None
+        unitless = parent.quirks and name == "font-size"
+        size = length(_RELATIVE_SIZES.get(word, word), parent.size, parent.size, unitless)
+        lacks_family = name == "font" and value.endswith(word) and not word.isalpha()
+        if size is not None and not lacks_family:
+            return min(size, 1e4) if size >= 0 else 0 if "(" in word else earlier
+    return earlier
 
 
 def _color(value: str, current: Color, parent: Style) -> Color | None:
     if value == "-quirk":
         return parent.body_color if parent.quirks else current
-    if value in ("inherit", "unset", "currentcolor", "initial"):
+    if value in (*_INHERITS, "currentcolor", "initial"):
         return BLACK if value == "initial" else current
     return color(value) or (color(f"#{value}") if parent.quirks and len(value) in (3, 6) else None)
 
 
-def _ground(
+def _painted(
     declared: list[tuple[str, str]], current: Color, parent: Style
-) -> tuple[Color | None, bool]:
-    """The colour behind the text, and whether the background is painted on the letters."""
-    own, has_image, is_ink = None, False, False
+) -> tuple[tuple[Color | None, ...], Color | None]:
+    """The colours that the letters have besides `color`, and the one behind them."""
+    inks, own, has_image, fills_letters = list(parent.inks), None, False, False
     for name, value in declared:
-        if name == "background-color":
-            is_reset = value in ("inherit", "initial", "unset")
+        if name in _INKS:
+            colors = [_color(word, current, parent) for word in words(value)]
+            inks[_INKS.index(name)] = next(filter(None, colors), None)
+        elif name == "background-color":
+            is_reset = value in _INHERITS or value == "initial"
             own = None if is_reset else _color(value, current, parent) or own
         elif name == "background-image":
             has_image = bool(_IMAGE.search(value))
@@ -156,20 +174,25 @@ def _ground(
             colors = [current if word == "currentcolor" else color(word) for word in rest]
             if all(found or _IMAGE.search(word) for found, word in zip(colors, rest, strict=True)):
                 own, has_image = next(filter(None, colors), None), None in colors
-        elif name.endswith("background-clip"):
-            is_ink = value == "text"
-    if has_image or (own and own[3] < 1 and not parent.ground):
-        return None, is_ink
-    if own is None:
-        return parent.ground, False
-    under = parent.ground or WHITE
-    red, green, blue = (own[n] * own[3] + under[n] * (1 - own[3]) for n in range(3))
-    return (red, green, blue, 1), is_ink
+        else:
+            fills_letters = value == "text"
+    if fills_letters:
+        return (inks[0], _GREY if has_image else own, *inks[2:]), parent.ground
+    if has_image:
+        return tuple(inks), None
+    return tuple(inks), _blended(own, parent.ground) if own else parent.ground
+
+
+def _blended(over: Color, under: Color | None) -> Color | None:
+    if over[3] == 1 or under is None:
+        return over if over[3] == 1 else None
+    red, green, blue = (over[n] * over[3] + under[n] * (1 - over[3]) for n in range(3))
+    return red, green, blue, 1
 
 
 def _contrast(ink: Color, ground: Color | None) -> float:
     """The distance between two colours, each channel weighted as the eye weighs it."""
     if ground is None:
         return ink[3]
-    red, green, blue = (ink[n] - ground[n] for n in range(3))
+    red, green, blue = ink[0] - ground[0], ink[1] - ground[1], ink[2] - ground[2]
     return ink[3] * math.sqrt(0.3 * red**2 + 0.59 * green**2 + 0.11 * blue**2)

@@ -40,6 +40,7 @@ def length(value: str, em: float, whole: float, unitless: bool = False) -> float
     return None if scale is None else number * scale
 
 
+@lru_cache(1024)
 def color(value: str) -> Color | None:
     if not _HEX.fullmatch(value):
         return _named_color(value) if value[:1].isalpha() and len(value) < _LONGEST else None
@@ -53,6 +54,8 @@ def legacy_color(attribute: str) -> str:
     value = attribute.strip().lower()[:128]
     if not value or ((value.isalpha() or (value[0] == "#" and len(value) == 4)) and color(value)):
         return "" if value == "transparent" else value
+    if len(value) == 7 and _HEX.fullmatch(value):
+        return value
     digits = re.sub("[^0-9a-f]", "0", value.removeprefix("#"))
     size = max(-(-len(digits) // 3), 1)
     thirds = [digits.ljust(3 * size, "0")[n * size : (n + 1) * size][-8:] for n in range(3)]
@@ -80,7 +83,6 @@ def _calculated(function: str, arguments: str, em: float, whole: float) -> float
     return total + term
 
 
-@lru_cache(1024)
 def _named_color(value: str) -> Color | None:
     from tinycss2.color4 import parse_color  # type: ignore[import-untyped]
 
