@@ -17,6 +17,8 @@ ColumnKind = Literal["number", "category", "text", "count"]
 UNSURE = "unsure"
 SPAM = "spam"
 _LONGEST_KEY = 1000  # characters; normalising a run of accents takes quadratic time
+# How tables write an empty cell.
+MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})
 LABEL_NAMES = {"label", "labels", "class", "category", "target", "classification", "class label"}
 
 

@@ -4,8 +4,7 @@ import numpy as np
 
 from nbcli.features.occurrences import Occurrences, listed
 from nbcli.features.view import View
-from nbcli.settings import label_key
-from nbcli.sources.tables.numbers import MISSING
+from nbcli.settings import MISSING, label_key
 
 _CATEGORY_CHARACTERS = 200
 SHORT_TEXT_CHARACTERS = 40

@@ -6,9 +6,8 @@ import numpy as np
 
 from nbcli.arrays import Array, where
 from nbcli.hashing import LOAD, follow, hash_spans, mix
-from nbcli.settings import column_key
+from nbcli.settings import MISSING, column_key
 from nbcli.sources.tables.grids import EXACT, Numbers
-from nbcli.sources.tables.numbers import MISSING
 
 # What one program writes and another reads back as something else.
 _SAME = {

@@ -9,8 +9,8 @@ import numpy as np
 
 from nbcli.arrays import where
 from nbcli.errors import InputError
-from nbcli.settings import LABEL_NAMES, column_key
-from nbcli.sources.tables.numbers import MISSING, parse_numbers, unit_of
+from nbcli.settings import LABEL_NAMES, MISSING, column_key
+from nbcli.sources.tables.numbers import parse_numbers, unit_of
 
 TEXT_NAMES = frozenset(
     {"text", "message", "body", "subject", "content", "comment", "description", "review"}

@@ -11,10 +11,10 @@ import msgspec
 import numpy as np
 
 from nbcli.arrays import Array
+from nbcli.settings import MISSING
 from nbcli.sources.tables import units
 from nbcli.sources.tables.grids import Numbers
 
-MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})
 LARGEST = 1e150  # its square must still be a float
 
 _AS_NULL = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "null")
