@@ -20,9 +20,9 @@ class Metered(Executor):
     def __init__(self, executor):
         self.executor, self.sent, self.received = executor, [], []
 
-    def submit(self, function, *arguments):
+    def submit(self, function, *arguments, **keywords):
         self.sent.append(sum(len(one) for one in arguments if isinstance(one, bytes)))
-        future = self.executor.submit(function, *arguments)
+        future = self.executor.submit(function, *arguments, **keywords)
         future.add_done_callback(self._count)
         return future
 

@@ -1,13 +1,16 @@
-"""Tasks done in order, in other processes when that pays. Only this and `pools` know of them."""
+"""Tasks done in order, in other processes when that pays."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from nbcli.pool import Send
 
 
 class Measured(Protocol):
@@ -59,11 +62,17 @@ def _in_workers(
     jobs: int,
     executor: "Executor | None",
 ) -> Iterator[Result]:
-    from nbcli import pools
-
     most = _AHEAD * jobs
+    if executor:
+        from nbcli.courier import Courier
+
+        sender: AbstractContextManager[Send] = Courier(work, executor)
+    else:
+        from nbcli.pool import started
+
+        sender = started(work, jobs, most + 1)
     pending: deque[tuple[Task, Callable[[], Result]]] = deque()
-    with pools.lent(work, executor) if executor else pools.own(work, jobs, most + 1) as send:
+    with sender as send:
         for task in chain(tasks, [None]):
             if task is not None:
                 pending.append((task, send(task)))

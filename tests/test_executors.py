@@ -4,13 +4,15 @@ import os
 import pickle
 import signal
 import threading
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from itertools import count
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 
 import nbcli
-from nbcli import limits
+from nbcli import courier, limits
 from nbcli.sources import files, streams
 from nbcli.sources.reading import Reading
 from tests.support import SAMPLES, generated_texts, mail, mbox, saved_bytes, write
@@ -39,13 +41,17 @@ def _many_tasks(monkeypatch):
     write("lines.txt", "".join(f"__label__{label} {text}\n" for text, label in pairs))
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def client(tmp_path_factory):
     local = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     local["local_directory"] = str(tmp_path_factory.mktemp("dask"))
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as it:
-        yield it
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "3s"}),  # as to the killed worker
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster) as connected,
+    ):
+        yield connected
 
 
 class Watched(Executor):
@@ -55,17 +61,16 @@ class Watched(Executor):
         self.executor, self.before, self.act = executor, before, act
         self.sizes, self.futures = [], []
 
-    def submit(self, function, *arguments):
+    def submit(self, function, *arguments, **keywords):
         self.sizes.append(len(pickle.dumps(arguments)))
         if len(self.sizes) == self.before:
             self.act()
-        self.futures.append(self.executor.submit(function, *arguments))
+        self.futures.append(self.executor.submit(function, *arguments, **keywords))
         return self.futures[-1]
 
 
 @pytest.mark.parametrize("name", SOURCES)
 def test_a_cluster_gives_the_same_model_though_a_worker_is_killed(client, name):
-    client.wait_for_workers(2)
     victim = min(client.run(os.getpid).values())
     undisturbed = Watched(client.get_executor())
     expected = saved_bytes(nbcli.train(SOURCES[name]))
@@ -79,12 +84,11 @@ def test_a_cluster_gives_the_same_model_though_a_worker_is_killed(client, name):
 
 @pytest.mark.parametrize("name", ["folders", "mboxes", "table"])
 def test_a_cluster_is_sent_places_and_the_model_but_no_documents(client, name):
-    client.wait_for_workers(2)
     model, watched = nbcli.train(SOURCES[name]), Watched(client.get_executor())
     found = list(nbcli.classify_files(model, SOURCES[name], executor=watched))
     assert found == list(nbcli.classify_files(model, SOURCES[name]))
     with_model = [size for size in watched.sizes if size > 20_000]
-    assert 1 <= len(with_model) <= 4 < len(watched.sizes) / 4
+    assert 1 <= len(with_model) <= 2 < len(watched.sizes) / 4
     assert sorted(watched.sizes)[-len(with_model) - 2] < 2000
 
 
@@ -129,4 +133,24 @@ def test_a_worker_that_lacks_the_files_changes_nothing(mail_model, monkeypatch):
         watched = Watched(elsewhere)
         model = nbcli.train(SAMPLES / "corpus", executor=watched)
     assert any(future.exception() for future in watched.futures)
+    assert saved_bytes(model) == saved_bytes(mail_model)
+
+
+@pytest.mark.parametrize("fault", [None, ValueError("garbled")])
+def test_a_task_that_the_executor_loses_is_sent_again(mail_model, monkeypatch, fault):
+    monkeypatch.setattr(courier, "_PATIENCE", 0.2)
+
+    class Careless(ThreadPoolExecutor):
+        calls = count()
+
+        def submit(self, *arguments):
+            if next(self.calls) not in (1, 30):
+                return super().submit(*arguments)
+            lost = Future()
+            if fault:
+                lost.set_exception(fault)
+            return lost
+
+    with Careless(2) as careless:
+        model = nbcli.train(SAMPLES / "corpus", executor=careless)
     assert saved_bytes(model) == saved_bytes(mail_model)

@@ -57,7 +57,7 @@ def classify_files(
 def _predictions(model: Model, given: Input, min_confidence: float) -> Iterator[Prediction]:
     if not 0 <= min_confidence <= 1:
         raise OptionError(f"--min-confidence cannot be {min_confidence}; give a number from 0 to 1")
-    work = partial(_verdicts, model, min_confidence)
+    work = partial(_verdicts, model.for_scoring(), min_confidence)
     return chain.from_iterable(given.map(work, model.settings, model.batch_documents))
 
 
