@@ -45,7 +45,7 @@ class ServedModels:
         exists = _size(path) > 0
         if not exists and not self._folder:
             raise Refusal("EX_TEMPFAIL", "the model file is missing")
-        # A user's model starts from the shared one, so that one correction moves no other verdict.
+        # A user's model starts from the shared one, as one mail alone could judge nothing.
         start = path if exists else model
         if label:
             label = own_label(model.documents, label == "spam")
