@@ -1,7 +1,8 @@
 """What passes through the process that trains or classifies on a Dask cluster."""
 
 import pickle
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
+from functools import partial
 from pathlib import Path
 from time import thread_time
 
@@ -22,12 +23,13 @@ class Metered(Executor):
 
     def submit(self, function, *arguments, **keywords):
         self.sent.append(sum(len(one) for one in arguments if isinstance(one, bytes)))
-        future = self.executor.submit(function, *arguments, **keywords)
-        future.add_done_callback(self._count)
-        return future
+        future, counted = self.executor.submit(function, *arguments, **keywords), Future()
+        future.add_done_callback(partial(self._count, counted))
+        return counted
 
-    def _count(self, future):
+    def _count(self, counted, future):
         self.received.append(len(pickle.dumps(future.result(), pickle.HIGHEST_PROTOCOL)))
+        counted.set_result(future.result())
 
 
 def size_of(source):

@@ -3,11 +3,13 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate
 from typing import Literal, Unpack
 
 from msgspec.structs import replace
 
+from nbcli.api.register import Register
 from nbcli.errors import InputError, ModelError, OptionError
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
@@ -61,13 +63,21 @@ def learn(
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
     given = Input(options, sources, documents, job="learn", attached=attached)
     with _opened(model) as (old, keep):
+        register = None
+        if not isinstance(model, Model) and not attached:
+            register = Register(os.path.expanduser(model), old, given.reading)
+            given.sieve = register.sieve
         start = old or _made(Recipe(), given, _empty_model, growing=True)
-        change = _changed(start, given, update.learn)
+        apply = partial(update.learn, known=register.known if register else ())
+        change = _changed(start, given, apply)
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not read and _was_a_mistake(given, starts_model=old is None):
             raise nothing_to_learn(given.skips)
         tell_skips(given)
-        return keep(change._replace(unread=given.skips.times(UNREAD)))
+        keep(change)
+        if register:
+            register.save(change.model, change.sightings)
+        return change._replace(unread=given.skips.times(UNREAD))
 
 
 def forget(

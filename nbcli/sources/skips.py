@@ -1,5 +1,7 @@
 """What becomes of whatever gives no document, and who hears of it."""
 
+import re
+
 from nbcli.errors import InputError
 from nbcli.sources.chunks import Skip
 
@@ -26,18 +28,24 @@ class Skips:
     def __init__(self, listener: Listener, labelled: bool) -> None:
         self._listener, self._labelled = listener, labelled
         self._last: Skip | None = None
+        self._told: set[tuple[str, str]] = set()
         self.by_reason: dict[str, Skip] = {}
 
     def meet(self, skip: Skip) -> None:
         if self._labelled and skip.severity != "failed":
             first = self.by_reason.get(skip.reason, skip._replace(times=0))
             self.by_reason[skip.reason] = first._replace(times=first.times + skip.times)
-        elif skip != self._last:  # each batch of a table may say the same
-            self._last = skip
-            if skip.severity in ("failed", "refused"):
-                self._listener.error(str(skip))
-            else:
+        elif skip.severity == "note":
+            # Each batch of a file may say the same, of a row of its own.
+            about = re.sub(r":\d+$", "", skip.source), skip.reason
+            if about not in self._told:
+                self._told.add(about)
                 self._listener.note(skip.notice)
+        elif skip.severity == "stray":
+            self._listener.note(skip.notice)
+        elif skip != self._last:
+            self._last = skip
+            self._listener.error(str(skip))
 
     def times(self, reason: str) -> int:
         return self.by_reason[reason].times if reason in self.by_reason else 0

@@ -115,7 +115,7 @@ def _decide_all(edit: Edit, sightings: list[Sighting], outcomes: Counter[str]) -
             filed = first.filed and all(own.filed for own in others)
             outcomes[_decide(edit, label, digest, filed)] += 1
             outcomes["unchanged"] += len(others)
-    return tuple(conflicts)
+    return tuple(sorted(conflicts))
 
 
 def _decide(edit: Edit, label: str, digest: str, filed: bool) -> str:

@@ -4,9 +4,13 @@ import click
 
 from nbcli.api.models import learn
 from nbcli.cli import options, summaries
-from nbcli.cli.console import plural
+from nbcli.cli.console import plural, say
 from nbcli.cli.progress import Reporter
+from nbcli.settings import UNSURE
 from nbcli.sources.input import Options
+from nbcli.training.update import Change
+
+_MOST_TOLD = 5
 
 
 @click.command("learn")
@@ -42,3 +46,27 @@ def command(
         counts += f", {change.unread:,} unread" * bool(change.unread)
         reporter.note(counts + "; retuned" * change.retuned)
         reporter.note(summaries.updated(path, change.model, change.modified))
+        for note in _still_wrong(change):
+            reporter.note(note)
+    # A mistyped label quietly takes mail away from its class, so not even --quiet hides it.
+    before = [label for label in change.model.labels if label not in change.new_labels]
+    if change.new_labels and len(before) > 1:
+        say(
+            f"new {'classes' if change.new_labels[1:] else 'class'}: "
+            f"{summaries.some(change.new_labels)}, beside {summaries.some(before)}. "
+            "If that is a slip, learn those documents again under the right label"
+        )
+
+
+def _still_wrong(change: Change) -> list[str]:
+    notes = [
+        f"{verdict.source} is learned, but still scores as {verdict.label}"
+        + (
+            f" at {verdict.confidence:.2%}"
+            if verdict.confidence and verdict.label != UNSURE
+            else ""
+        )
+        + "; 'nbcli explain' shows why"
+        for verdict in change.still_wrong[:_MOST_TOLD]
+    ]
+    return notes + ["so do others"] * (len(change.still_wrong) > _MOST_TOLD)

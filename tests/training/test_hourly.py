@@ -1,0 +1,136 @@
+"""An hourly `learn` reads only what is new, and comes to what reading everything would."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+import nbcli
+from benchmarks.month import simulate
+from nbcli.api import register
+from nbcli.sources import batches
+from tests.support import HAM, SAMPLES, generated_texts, mail, mbox, run, write
+
+REGISTER = Path(".model.json.register")
+LONG_AGO = (1_000_000_000, 1_000_000_000)
+
+
+def letters(count, seed=0):
+    texts, labels = generated_texts(count, 2, seed)
+    return [
+        (("ham", "spam")[label == "class01"], mail(text, f"Message-ID: <{seed}.{n}@example.com>\n"))
+        for n, (text, label) in enumerate(zip(texts, labels, strict=True))
+    ]
+
+
+def deliver(path, content):
+    os.utime(write(path, content), LONG_AGO)
+
+
+@pytest.fixture
+def account():
+    for number, (label, content) in enumerate(letters(30)):
+        deliver(f"Mail/{'.Junk/' * (label == 'spam')}cur/{number}:2,S", content)
+    os.mkdir("Mail/new")
+    write("old.mbox", mbox(*(content for _, content in letters(10, seed=1))))
+
+
+@pytest.fixture
+def cron(monkeypatch):
+    """Runs `learn`, and gives the change and how many documents it read."""
+    read, read_document = [], batches.read_document
+    monkeypatch.setattr(batches, "read_document", lambda *a: read.append(a) or read_document(*a))
+
+    def learn(path="model.json", **options):
+        read.clear()
+        return nbcli.learn(path, "ham=old.mbox", account="Mail", **options), len(read)
+
+    return learn
+
+
+def test_only_what_is_new_is_read(account, cron):
+    assert cron()[0].added == 40
+    written = [os.stat(path).st_ino for path in ("model.json", REGISTER)]
+    change, read = cron()
+    assert (change.unchanged, change.modified, read) == (40, False, 0)
+    assert [os.stat(path).st_ino for path in ("model.json", REGISTER)] == written
+    assert REGISTER.stat().st_mode & 0o077 == 0
+
+    os.rename("Mail/cur/0:2,S", "Mail/cur/0:2,RS")
+    os.rename("Mail/cur/2:2,S", "Mail/.Junk/cur/2:2,S")
+    write("old.mbox", mbox(mail("put in front")) + Path("old.mbox").read_bytes())
+    change, read = cron()
+    assert (change.added, change.moved, change.unchanged, read) == (1, 1, 39, 2)
+    assert cron()[1] == 0
+
+
+def test_other_ways_of_reading_start_afresh(account, cron, monkeypatch):
+    cron()
+    assert cron(encoding="cp1252")[1] == 40
+    monkeypatch.setattr(register, "__version__", "another")
+    assert cron(encoding="cp1252")[1] == 40
+
+
+def test_the_register_never_changes_a_result(account, cron):
+    chance = random.Random(0)
+
+    def rewrite(path):
+        deliver(path, path.read_bytes().replace(b"greetings", b"greetingz"))
+
+    def damage(_):
+        content = bytearray(REGISTER.read_bytes())
+        content[chance.randrange(len(content))] ^= 1 << chance.randrange(8)
+        REGISTER.write_bytes(content)
+
+    deeds = [
+        rewrite,
+        damage,
+        lambda path: path.rename(f"{path}F"),
+        lambda path: path.rename(f"Mail/.Junk/cur/{path.name}"),
+        lambda path: os.link(path, f"Mail/.Junk/cur/copy{chance.random()}:2,"),
+        lambda path: nbcli.forget("model.json", path),
+        lambda path: nbcli.learn("model.json", path, label="spam"),
+        lambda path: nbcli.prune("model.json"),
+        lambda path: REGISTER.write_bytes(b"\x92"),
+    ]
+    cron()
+    for deed in deeds * 3:
+        deed(chance.choice(sorted(Path("Mail/cur").iterdir())))
+        shutil.copy("model.json", "plain.json")
+        Path(".plain.json.register").unlink(missing_ok=True)
+        (ours, _), (plain, _) = cron(), cron("plain.json")
+        assert ours._replace(model=0, sightings=0) == plain._replace(model=0, sightings=0)
+        assert Path("model.json").read_bytes() == Path("plain.json").read_bytes()
+
+
+def test_a_new_class_is_said_even_when_quiet(trained):
+    assert run("learn", "-q", "-l", "Spam", stdin=mail("one")).err == ""
+    said = run("learn", "-q", "-l", "junk", stdin=mail("two")).err
+    assert "new class: junk, beside ham, spam" in said
+    assert run("learn", "-q", "-l", "junk", stdin=mail("three")).err == ""
+
+
+def test_a_correction_that_does_not_take_says_how_it_scores():
+    twins = [b"Message-ID: <%d@example.com>\n%s" % (n, HAM) for n in range(30)]
+    model = nbcli.learn(nbcli.train(SAMPLES / "corpus", variant="multinomial"), documents=[
+        twin + b"\nps" * n for n, twin in enumerate(twins, 1)
+    ], label="ham").model  # fmt: skip
+    nbcli.save(model, "model.json")
+    run("learn", "-l", "spam", stdin=HAM)
+    said = run("learn", "-l", "spam", stdin=HAM).err
+    assert "1 unchanged" in said
+    assert "stdin is learned, but still scores as ham at " in said
+
+
+def test_a_week_of_mail():
+    mails = letters(210)
+    moves, deletes = (
+        simulate(name, mails, habit, days=7, runs_a_day=3)
+        for name, habit in (("mover", "moves it to Junk"), ("deleter", "marks it as deleted"))
+    )
+    assert 0 < deletes["spam", False] <= 1.3 * moves["spam", False]
+    held = nbcli.load("deleter.json").documents
+    assert held["ham"] == sum(label == "ham" for label, _ in mails)
+    assert list(Path("deleter/cur").glob("*,ST"))
