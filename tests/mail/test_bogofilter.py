@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -55,7 +56,8 @@ def test_claws_mail(program, taught):
 @both
 def test_claws_mail_is_not_left_waiting_before_any_training(program):
     with start("-T", "-b", program=program, bufsize=0) as process:
-        process.stdin.write(f"{MAILS['spam'][0]}\n".encode())
+        with suppress(BrokenPipeError):  # bogofilter may have left already
+            process.stdin.write(f"{MAILS['spam'][0]}\n".encode())
         assert process.stdout.read(999) == b""
         process.stdin.close()
         assert process.wait() == 3
