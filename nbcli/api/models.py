@@ -95,6 +95,20 @@ def forget(
         return keep(change)
 
 
+def observe(
+    model: Model | None,
+    documents: Iterable[Document],
+    labels: Iterable[str],
+    **options: Unpack[TrainOptions],
+) -> Model:
+    """Count some documents as `train` would, every copy of them, in a model or a new one."""
+    recipe = Recipe.take_from(options)
+    given = Input(options, documents=documents, labels=labels, job="train")
+    start = model or _made(recipe, given, _empty_model)
+    fit.require_updatable(start, "this model")
+    return _changed(start, given, update.observe).model
+
+
 def prune(model: Model | Path, min_count: int = 2) -> Model:
     """Drop the features that fewer documents have. Given a path, the file is updated."""
     if min_count < 1:

@@ -12,10 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nbcli.arrays import Array
+from nbcli.model import totals
 from nbcli.model.prediction import Prediction, Verdicts
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
 from nbcli.sources.chunks import Batch
+from nbcli.training import fit
 from nbcli.training.edit import Edit
 from nbcli.training.examples import Examples, Sighting
 from nbcli.training.rows import forget_rows, learn_rows
@@ -99,6 +101,14 @@ def forget(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
     rest = edit.finish(jobs)
     removed = int(model.totals.documents.sum() - rest.totals.documents.sum())
     return Change(rest, rest is not model, removed=removed, unknown=tuple(unknown))
+
+
+def observe(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
+    """Count every document, whether or not the model has seen it."""
+    counted, seen = fit.count(model.settings, lambda work: map(work, batches))
+    seen.absorb(model.remembered())
+    whole = totals.add([model.totals, counted])
+    return Change(fit.finished(model.settings, whole, seen, jobs, before=model), True)
 
 
 def _decide_all(edit: Edit, sightings: list[Sighting], outcomes: Counter[str]) -> tuple[str, ...]:
