@@ -31,8 +31,8 @@ def bogofilter(train, test):
     train_files, test_files = _as_mail(train, "train-mail"), _as_mail(test, "test-mail")
     for label, switch in (("ham", "-n"), ("spam", "-s")):
         own = [f for f, its in zip(train_files, train.labels(), strict=True) if its == label]
-        run(*command, switch, stdin=_listed(own))
-    lines = run(*command, "-TT", stdin=_listed(test_files), codes=(0, 1, 2)).splitlines()
+        run(*command, switch, stdin=splits.listed(own))
+    lines = run(*command, "-TT", stdin=splits.listed(test_files), codes=(0, 1, 2)).splitlines()
     assert len(lines) == len(test_files)
     return np.array([float(line.split()[-1]) for line in lines])
 
@@ -144,7 +144,11 @@ def published(corpora):
     reviews = [corpora / "text/rt-polarity" / name for name in ("train.csv", "test.csv")]
     binary = ("--folds", 10, "--variant", "multinomial", "--features", "binary")
     for name, options, theirs in (
-        ("wine, Gaussian, 5 folds", (corpora / "tabular/wine.csv", "--folds", 5), "0.966"),
+        (
+            "wine, Gaussian, 5 folds",
+            (corpora / "tabular/wine.csv", "--folds", 5, "--variant", "gaussian"),
+            "0.966",
+        ),
         ("RT polarity, words, 10 folds", (*reviews, *binary), "0.779"),
         ("RT polarity, words and pairs", (*reviews, *binary, "--ngrams", 2), "0.790"),
     ):
@@ -160,10 +164,6 @@ def _as_mail(part, folder):
     for file, text in zip(files, part.texts(), strict=True):
         file.write_text(f"Content-Type: text/plain; charset=utf-8\n\n{text}\n")
     return files
-
-
-def _listed(files):
-    return "".join(f"{file}\n" for file in files).encode()
 
 
 def main():

@@ -27,7 +27,8 @@ def arguments(description, *switches):
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each command")
     parser.add_argument("--keep", type=Path, help="keep generated inputs here, for the next run")
     for switch, meaning in switches:
-        parser.add_argument(switch, action="store_true", help=meaning)
+        action = "store" if switch == "--beside" else "store_true"
+        parser.add_argument(switch, action=action, help=meaning)
     return parser.parse_args()
 
 

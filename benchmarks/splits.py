@@ -70,9 +70,31 @@ def folds(corpora):
         yield train, linked("test", [file for file, own in numbers.items() if own == fold])
 
 
-def drift(corpora):
-    later = [file for file in mails(corpora) if file.name.startswith(("easy-ham-2-", "spam-2-"))]
-    yield linked("train", set(mails(corpora)) - set(later)), linked("test", later)
+def mailboxes(corpora):
+    """Each mailbox's files, by arrival."""
+    order = (corpora / "spamassassin-order.txt").read_text().split()
+    found = {"SpamAssassin": [corpora / "spamassassin" / name for name in order]}
+    for number in (1, 2, 3):
+        files = Part(corpora / f"enron/enron{number}").files()
+        found[f"Enron {number}"] = sorted(files, key=lambda file: file.name)
+    return found
+
+
+def later_mail(corpora):
+    """Each split's name, its training files and its test files."""
+    boxes = mailboxes(corpora)
+    files = boxes.pop("SpamAssassin")
+    second = [file for file in files if file.name.startswith(("easy-ham-2-", "spam-2-"))]
+    first = sorted(set(files) - set(second))
+    yield "drift", first, second
+    yield "drift reversed", second, [file for file in first if not file.name.startswith("hard-")]
+    yield "by arrival", files[: len(files) // 2], files[len(files) // 2 :]
+    for name, own in boxes.items():
+        yield name, own[: len(own) // 3], own[len(own) // 3 :]
+
+
+def listed(files):
+    return "".join(f"{file}\n" for file in files).encode()
 
 
 def hundred_a_class(corpora):
@@ -87,7 +109,6 @@ def hundred_a_class(corpora):
 def all_sets(corpora):
     """Each set's name, its splits, and how many times they cover its test documents."""
     yield "SpamAssassin, 4 folds", folds(corpora), 1
-    yield "SpamAssassin, drift", drift(corpora), 1
     yield "SpamAssassin, 100 a class", hundred_a_class(corpora), 5
     yield "20 Newsgroups", [(Part(corpora / "20news/train"), Part(corpora / "20news/test"))], 1
     for title, name in TEXT_SETS.items():
