@@ -14,6 +14,9 @@ TextVariant = Literal["weighted", "multinomial", "complement", "bernoulli"]
 FeatureMode = Literal["counts", "binary", "tfidf"]
 ColumnKind = Literal["number", "category", "text", "count"]
 
+# The extractors that read a number's size, and over how many bins each is smoothed.
+RANGES = {"size": 1.5, "region": 6.0}
+
 UNSURE = "unsure"
 SPAM = "spam"
 _LONGEST_KEY = 1000  # characters; normalising a run of accents takes quadratic time
@@ -36,6 +39,7 @@ class Field(Struct, frozen=True, omit_defaults=True):
     extractor: str  # a name in `features.registry`
     variant: Variant  # what scores it
     column: str | None = None  # None if it is of the whole document
+    cap: Annotated[float, Meta(ge=0.01)] | None = None  # see `bayes.scoring.saturation`
 
     @property
     def holds_words(self) -> bool:
@@ -44,7 +48,7 @@ class Field(Struct, frozen=True, omit_defaults=True):
     @property
     def counted_as(self) -> str:
         """The field whose counts this one is estimated from."""
-        return f"{self.column}/value" if self.extractor == "size" else self.name
+        return f"{self.column}/value" if self.extractor in RANGES else self.name
 
 
 class Settings(Struct, frozen=True):
@@ -57,7 +61,6 @@ class Settings(Struct, frozen=True):
     label_column: str | None = None
     fields: tuple[Field, ...] = ()
     unused_columns: tuple[str, ...] = ()  # met in training, so no sign of a renamed column
-    cap: Annotated[float, Meta(ge=0.01)] | None = None  # see `model.trained.saturation`
 
     @property
     def by_column(self) -> bool:

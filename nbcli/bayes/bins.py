@@ -7,11 +7,13 @@ from nbcli.bayes import rounding
 from nbcli.bayes.counts import Counts, Rows, no_counts
 
 BINS = 64
-REACH = 4.0  # bins; how far a row counts towards its neighbours, as a standard deviation
 
 
-def binned(values: Counts, classes: int, bins: int = BINS, reach: float = REACH) -> Counts:
-    """From the counts of rounded numbers, those of ranges. A key is the top of its range."""
+def binned(values: Counts, classes: int, reach: float, bins: int = BINS) -> Counts:
+    """From the counts of rounded numbers, those of ranges. A key is the top of its range.
+
+    A row counts towards its neighbours too, by a bell curve whose deviation is `reach` bins.
+    """
     filled = where(values.keys != rounding.EMPTY)
     if not len(filled):
         return no_counts()

@@ -128,6 +128,17 @@ class Weights(NamedTuple):
         return scores
 
 
+def saturation(spreads: Array, cap: float) -> Array:
+    """The factor that takes the spread d of a field's scores, over the classes, to cap tanh(d/cap).
+
+    The features of a text repeat each other, and an amount may be merely unusual, so neither may
+    be sure by itself.
+    """
+    spreads = spreads / cap + 1e-300
+    factors: Array = np.tanh(spreads) / spreads
+    return factors
+
+
 def posteriors(scores: Array) -> Array:
     """The softmax of each row, by log-sum-exp. NaN where every class has probability 0."""
     with np.errstate(invalid="ignore"):

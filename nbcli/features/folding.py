@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from nbcli.arrays import Array, offsets, where
+from nbcli.arrays import Array, offsets, ranges, run_bounds, where, widths
 
 SEPARATOR = "\0"
 
@@ -19,14 +19,19 @@ _UNSPACED = (
 )
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
 _ASCII_PUNCTUATION = str.maketrans("‘’ʼ“”„‐‑–—−", "'''\"\"\"-----")
-_LOOK_ALIKES = str.maketrans("авекмнорстухѕіјһԁԛԝαβεζηικνορτυχ", "abekmhopctyxsijhdqwabezhikvoptux")
+_LOOK_ALIKES = str.maketrans(
+    "авекмнорстухѕіјһԁԛԝғαβεζηικνορτυχ", "abekmhopctyxsijhdqwfabezhikvoptux"
+)
 _FIRST_EMOJI = "\u2600"
-_LETTERS = re.compile(r"[^\W\d_]+")
+# Letters for ornament that NFKC leaves as they are.
+_ORNAMENTAL = r"(?:LATIN LETTER SMALL CAPITAL|NEGATIVE \w+ LATIN CAPITAL LETTER) ([A-Z])"
+_LAST_LATIN = "\u024f"
 _MOST_MARKS = 30  # Unicode's stream-safe limit; normalising longer runs takes quadratic time
 
 _CODE_POINTS = 0x110000
 _PADDING = b"\xff"  # never in UTF-8
-_SEEN, _LATIN, _LOOK_ALIKE, _MARK, _INVISIBLE = 1, 2, 4, 8, 16
+_SEEN, _LATIN, _LOOK_ALIKE, _MARK, _INVISIBLE, _ACCENTED, _FOREIGN = (1 << bit for bit in range(7))
+_IN_WORD = _LATIN | _LOOK_ALIKE | _INVISIBLE | _ACCENTED | _FOREIGN
 
 
 def fold(texts: Sequence[str], punctuation: bool) -> bytes:
@@ -58,16 +63,13 @@ def is_word(token: str) -> bool:
 def _fold_wide(texts: list[str], punctuation: bool) -> bytes:
     points = _code_points(texts)
     traits = _traits_of(points)
-    # Few characters depend on their neighbours, so few texts take the slow road.
-    hinge = (traits[:-1] | traits[1:]) & (_LATIN | _INVISIBLE)
-    either = (traits[:-1] | traits[1:]) & _LOOK_ALIKE
-    suspects = np.append(where(traits & _MARK != 0), where((hinge != 0) & (either != 0)))
-    if len(suspects):
+    if len(marks := where(traits & _MARK != 0)):
         starts = offsets(np.array([len(text) + 1 for text in texts]))
-        for number in np.unique(starts.searchsorted(suspects, "right") - 1).tolist():
-            texts[number] = _in_context(texts[number])
+        for number in np.unique(starts.searchsorted(marks, "right") - 1).tolist():
+            texts[number] = _composed(texts[number])
         points = _code_points(texts)
-        _traits_of(points)
+        traits = _traits_of(points)
+    _unmask(points, traits)
     spellings: Array = _tables()[1][int(punctuation)]
     return spellings.take(points).tobytes().translate(None, _PADDING)
 
@@ -100,8 +102,10 @@ def _traits_of(points: Array) -> Array:
     return known.take(points)
 
 
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+def _plain(char: str) -> str:
+    if ornament := re.fullmatch(_ORNAMENTAL, unicodedata.name(char, "")):
+        return ornament[1].lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", char).casefold())
 
 
 def _is_ideograph(char: str) -> bool:
@@ -119,7 +123,7 @@ def _is_invisible(char: str) -> bool:
 
 def _traits(char: str) -> int:
     if _is_ideograph(char):
-        return _SEEN
+        return _SEEN | _FOREIGN
     if _is_invisible(char):
         return _SEEN | _INVISIBLE
     first = _plain(char)[0]
@@ -127,7 +131,9 @@ def _traits(char: str) -> int:
         return _SEEN | _MARK
     if ord(first) in _LOOK_ALIKES:
         return _SEEN | _LOOK_ALIKE
-    return _SEEN | _LATIN if first.isascii() and first.isalpha() else _SEEN
+    if not first.isalpha():
+        return _SEEN
+    return _SEEN | (_LATIN if first.isascii() else _ACCENTED if first <= _LAST_LATIN else _FOREIGN)
 
 
 def _is_vowel_half(char: str) -> bool:
@@ -159,8 +165,8 @@ def _spelling(char: str, punctuation: bool) -> str:
     return spelling
 
 
-def _in_context(text: str) -> str:
-    """Compose accents, and read look-alike letters inside a Latin word as Latin."""
+def _composed(text: str) -> str:
+    """Accents joined to their letters."""
     points = _code_points([text])
     traits = _traits_of(points)
     points, traits = points[traits & _INVISIBLE == 0], traits[traits & _INVISIBLE == 0]
@@ -168,12 +174,20 @@ def _in_context(text: str) -> str:
     last_base = np.maximum.accumulate(np.where(traits & _MARK, 0, positions))
     kept = points[positions - last_base <= _MOST_MARKS].astype("<u4")
     form: Literal["NFKC", "NFC"] = "NFKC" if len(text) < 1 << 18 else "NFC"  # NFKC can swell it
-    text = unicodedata.normalize(form, kept.tobytes().decode("utf-32-le", "surrogatepass"))
-    return _LETTERS.sub(_unmasked, text) if (traits & _LOOK_ALIKE).any() else text
+    return unicodedata.normalize(form, kept.tobytes().decode("utf-32-le", "surrogatepass"))
 
 
-def _unmasked(letters: re.Match[str]) -> str:
-    word = letters[0].casefold()
-    latin = word.translate(_LOOK_ALIKES)
-    has_latin = min(word) <= "z"
-    return latin if has_latin and max(latin) < "\u0250" and latin != word else letters[0]
+def _unmask(points: Array, traits: Array) -> None:
+    """Make Latin, in place, the look-alike letters of words that are otherwise Latin."""
+    neighbours = traits[:-1] | traits[1:]
+    if not ((neighbours & _LOOK_ALIKE != 0) & (neighbours & (_LATIN | _INVISIBLE) != 0)).any():
+        return
+    starts = run_bounds(traits & _IN_WORD != 0)
+    words = np.bitwise_or.reduceat(traits, starts[:-1])
+    masked = where(words & (_LATIN | _LOOK_ALIKE | _FOREIGN) == _LATIN | _LOOK_ALIKE)
+    letters = ranges(starts.take(masked), widths(starts).take(masked))
+    letters = letters[traits.take(letters) & _LOOK_ALIKE != 0]
+    disguises, which = np.unique(points.take(letters), return_inverse=True)
+    latin = [ord(_plain(chr(point))[0].translate(_LOOK_ALIKES)) for point in disguises.tolist()]
+    points[letters] = np.array(latin, np.intp).take(which)
+    _traits_of(points[letters])

@@ -8,7 +8,7 @@ from nbcli.bayes.matrix import Matrix
 from nbcli.features import categories, envelope, quantities, signs, text
 from nbcli.features.occurrences import Occurrences
 from nbcli.features.view import View
-from nbcli.settings import Column, Field, Settings
+from nbcli.settings import RANGES, Column, Field, Settings, Variant
 
 
 class Extractor(NamedTuple):
@@ -17,30 +17,34 @@ class Extractor(NamedTuple):
     says: Callable[[str], str] = str  # a feature, in words for a person
     # Its weight in a model of two classes of mail. Without one, new models do not have the field.
     weight: float | None = None
+    variant: Variant = "weighted"  # what scores it in a `weighted` model
 
 
 EXTRACTORS = {
     "words": Extractor("text", text.words, weight=1.5),
-    "pairs": Extractor("text", text.word_pairs, text.say_pair, 1.5),
-    "skips": Extractor("text", text.skips, text.say_skip, 1),
-    "stems": Extractor("text", text.stems, "a word that starts {}-".format, 0.75),
+    "pairs": Extractor("text", text.word_pairs, text.say_pair, 1.75),
+    "skips": Extractor("text", text.skips, text.say_skip, 0.75),
+    "stems": Extractor("text", text.stems, "a word that starts {}-".format, 0.5),
     "ends": Extractor("text", text.ends, text.say_end, 1.25),
-    "exact": Extractor("text", text.exact, "{}, as written".format, 1.5),
-    "frame": Extractor("text", text.frame, text.say_frame, 0.75),
+    "exact": Extractor("text", text.exact, "{}, as written".format, 1.25),
+    "frame": Extractor("text", text.frame, text.say_frame, 0.5),
     "subject": Extractor("mail", envelope.subject, "{}, in the subject".format, 0.25),
-    "headers": Extractor("mail", envelope.header_words, "header {}".format, 1),
+    "headers": Extractor("mail", envelope.header_words, "header {}".format, 3),
     "shapes": Extractor("mail", envelope.layout, "headers written as {}".format, 0.25),
     "links": Extractor("mail", signs.links, "a link or image at {}".format, 0.75),
     "alt": Extractor("mail", signs.alt_text, "{}, in an image's alt text".format, 0.5),
     "attachments": Extractor("mail", signs.attachments, "an attachment: {}".format, 0.5),
-    "sender": Extractor("mail", signs.sender, "sender: {}".format, 0.75),
+    "sender": Extractor("mail", signs.sender, "sender: {}".format, 1.5),
     "authentication": Extractor("mail", signs.authentication, "authentication: {}".format, 1),
-    "list": Extractor("mail", signs.mailing_list, "came through the list {}".format, 0.5),
-    # A table's. The ranges of `size` are worked out from the counts of `value`.
+    "list": Extractor(
+        "mail", signs.mailing_list, "came through the list {}".format, 0.1, "tabular"
+    ),
+    # A table's. The ranges of `size` and `region` are worked out from the counts of `value`.
     "cell": Extractor("cells", categories.cells),
     "whole": Extractor("cells", categories.short_cells),
     "value": Extractor("cells", quantities.rounded),
     "size": Extractor("cells", quantities.rounded),
+    "region": Extractor("cells", quantities.rounded, "{}, and well around that".format),
     # The textbook variants'.
     "terms": Extractor("text", text.terms),
     "bigrams": Extractor("text", text.terms_and_bigrams),
@@ -66,7 +70,7 @@ def default_names() -> list[str]:
 def meaning(field: Field, token: str) -> str:
     """A feature in words for a person."""
     extractor = EXTRACTORS.get(field.extractor)
-    if field.column is None or field.extractor == "size":
+    if field.column is None or field.extractor in RANGES:
         return " ".join(filter(None, [field.column, extractor.says(token) if extractor else token]))
     if extractor and extractor.reads == "text":
         return f"{field.column}: {extractor.says(token)}"
@@ -95,7 +99,7 @@ def _textbook_fields(settings: Settings, names: Sequence[str], column: Column) -
 def _tabular_fields(settings: Settings, names: Sequence[str], column: Column) -> list[Field]:
     """A category is known by its words too, for the day that "Shell" comes as "Shell Oil"."""
     cells, words = {
-        "number": (("value", "size"), ()),
+        "number": (("value", *RANGES), ()),
         "category": (("cell",), ("words",)),
         "text": (("whole",), names),
     }[column.kind]
@@ -106,6 +110,6 @@ def _tabular_fields(settings: Settings, names: Sequence[str], column: Column) ->
 def _text_fields(settings: Settings, names: Sequence[str], column: str | None) -> list[Field]:
     prefix, variant = "" if column is None else f"{column}/", settings.text or "multinomial"
     if variant == "weighted":
-        return [Field(prefix + name, name, variant, column) for name in names]
+        return [Field(prefix + name, name, EXTRACTORS[name].variant, column) for name in names]
     extractor = "terms" if settings.ngrams == 1 else "bigrams"
     return [Field(prefix + "words", extractor, variant, column)]

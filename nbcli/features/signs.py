@@ -10,7 +10,7 @@ from nbcli.features.tokens import tokenize
 from nbcli.features.view import View
 
 _MOST = 200  # links or attachments of one mail, or results in one header
-_HOST = re.compile(r"://(?:[^\s/\\?#@<>\"]{0,300}@)*([\w.%-]{1,253})")
+_HOST = re.compile(r"//(?<![^:\n]//)(?:[^\s/\\?#@<>\"]{0,300}@)*([\w.%-]{1,253})")
 # Header values come in lower case, with _ for each space.
 _COMMENT = re.compile(r"\([^()]*\)")
 _RESULT = re.compile(r"(?:^|;)_*(spf|dkim|dmarc|arc)_*=_*([a-z]+)")
@@ -71,8 +71,8 @@ def authentication(view: View) -> list[Occurrences]:
 
 def mailing_list(view: View) -> list[Occurrences]:
     """RFC 2919 has a list's identifier in angle brackets, after any description."""
-    values = view.headers.values_of(b"list-id:")
-    return by_document([(own, (_LIST.findall(v) or [v.strip("_")])[-1]) for own, v in values])
+    firsts = dict(reversed(view.headers.values_of(b"list-id:"))).items()
+    return by_document([(own, (_LIST.findall(v) or [v.strip("_")])[-1]) for own, v in firsts])
 
 
 def _results(headers: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:

@@ -14,14 +14,14 @@ from nbcli.bayes.gaussian import Moment, Normals
 from nbcli.bayes.matrix import Features, Matrix
 from nbcli.bayes.multinomial import Multinomial
 from nbcli.bayes.rounding import spelled
-from nbcli.bayes.scoring import Weights
+from nbcli.bayes.scoring import Weights, saturation
 from nbcli.bayes.variants import COUNTING, traits
 from nbcli.features.folding import is_word
 from nbcli.features.quantities import count_names
 from nbcli.features.registry import COUNTS
 from nbcli.model.seen import Seen
 from nbcli.model.totals import Totals
-from nbcli.settings import Field, Settings
+from nbcli.settings import RANGES, Field, Settings
 
 _SCORES_AT_ONCE = 1 << 18
 _Scalar = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
@@ -156,8 +156,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         if variant.is_textbook:
             return 1.0
         damping = variant.damping(matrix.totals(sums.shape[1]))
-        saturated = saturation(self.settings, field, sums, axis=0, scale=damping)
-        scale: Array = self.tuning.weights.get(field.name, 1.0) * damping * saturated
+        scale: Array = self.tuning.weights.get(field.name, 1.0) * damping
+        if field.cap:
+            scale *= saturation((sums.max(axis=0) - sums.min(axis=0)) * damping, field.cap)
         return scale
 
     def score(self, features: Features) -> Scores:
@@ -198,8 +199,8 @@ def tables_of(settings: Settings, counted: Totals) -> dict[str, Counts]:
     tables = {}
     for field in settings.fields:
         if counts := counted.counts.get(field.counted_as):
-            if field.extractor == "size":
-                counts = binned(counts, len(counted.labels))
+            if field.extractor in RANGES:
+                counts = binned(counts, len(counted.labels), RANGES[field.extractor])
             elif field.extractor == COUNTS and counted.labels:
                 counts = including(counts, count_names(settings.columns))
             tables[field.name] = counts
@@ -209,23 +210,6 @@ def tables_of(settings: Settings, counted: Totals) -> dict[str, Counts]:
 def estimator(field: Field, counts: Counts, counted: Totals, alpha: float) -> Multinomial:
     totals = counts.totals(len(counted.labels))
     return COUNTING[field.variant](totals, counted.documents, len(counts.keys), alpha)
-
-
-def saturation(
-    settings: Settings, field: Field, sums: Array, axis: int, scale: Array | float = 1.0
-) -> Array | float:
-    """The factor that takes a field's spread d, over the classes' axis, to cap tanh(d / cap).
-
-    The features of a text repeat each other, and an amount may be merely unusual, so neither may
-    be sure by itself.
-    """
-    if not settings.cap or (field.variant == "tabular" and field.extractor != "size"):
-        return 1.0
-    spreads = sums.max(axis, keepdims=axis > 0) - sums.min(axis, keepdims=axis > 0)
-    spreads *= scale / settings.cap
-    spreads += 1e-300
-    factors: Array = np.tanh(spreads) / spreads
-    return factors
 
 
 def _punctuation(counts: Counts) -> Array:

@@ -7,6 +7,7 @@ from itertools import count
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from nbcli import limits
 from nbcli.arrays import Strings, offsets
@@ -21,7 +22,7 @@ from nbcli.hashing import keys_of
 from nbcli.model.seen import Seen
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
-from nbcli.settings import UNSURE, Settings, label_key
+from nbcli.settings import RANGES, UNSURE, Settings, label_key
 from nbcli.store.packing import PackedSample, unpack
 from nbcli.store.schema import (
     FORMAT,
@@ -66,7 +67,7 @@ def parse(text: bytes, name: str) -> Model:
 def _model(file: SavedModel) -> Model:
     settings, labels = file.settings, tuple(sorted(file.documents))
     if file.version == 1:
-        settings = msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
+        settings = replace(settings, fields=fields_for(settings, FORMAT_1))
     keys = {label_key(label) for label in labels} - {UNSURE, ""}
     require(len(keys) == len(labels) <= limits.CLASSES, "its labels clash")
     require(_is_coherent(settings, file.tuning.alpha), "its settings clash")
@@ -82,7 +83,7 @@ def _model(file: SavedModel) -> Model:
             require(table.classes.keys() == set(labels), f"{name} has other labels")
             moments[name] = [_moment(table.classes[label]) for label in labels]
             continue
-        if field.extractor in ("value", "size"):
+        if field.extractor in ("value", *RANGES):
             counts.setdefault(field.counted_as, _rounded(table, labels))
             continue
         counts[name] = _counts(table, labels, settings.features == "tfidf")
@@ -102,7 +103,7 @@ def _model(file: SavedModel) -> Model:
     sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
     counted = Totals(labels, documents, counts, moments, sample, file.mails)
     model = Model.estimate(settings, counted, file.tuning, seen.encode())
-    return msgspec.structs.replace(model, understudy=file.understudy and _model(file.understudy))
+    return replace(model, understudy=file.understudy and _model(file.understudy))
 
 
 def _is_coherent(settings: Settings, alpha: float) -> bool:
@@ -111,10 +112,10 @@ def _is_coherent(settings: Settings, alpha: float) -> bool:
         return False
     if "count" in kinds and (len(kinds) > 1 or not traits(settings.variant).is_textbook):
         return False
-    weighted = [own for own in settings.fields if own.variant == "weighted"]
-    names = [own.extractor for own in weighted if own.extractor in EXTRACTORS]
-    names = [name for name in dict.fromkeys(names) if EXTRACTORS[name].reads != "cells"]
-    if not settings.fields or set(settings.fields) != set(fields_for(settings, names)):
+    named = dict.fromkeys(own.extractor for own in settings.fields if own.extractor in EXTRACTORS)
+    names = [name for name in named if EXTRACTORS[name].reads != "cells"]
+    uncapped = sorted((replace(own, cap=None) for own in settings.fields), key=str)
+    if not uncapped or uncapped != sorted(fields_for(settings, names), key=str):
         return False
     return alpha >= limits.LEAST_ALPHA or (alpha == 0 and traits(settings.scorer).takes_zero_alpha)
 

@@ -9,7 +9,7 @@ from nbcli import limits
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
 from nbcli.features.registry import FORMAT_1, default_names, fields_for
-from nbcli.settings import FeatureMode, Settings, TextVariant, Variant
+from nbcli.settings import RANGES, FeatureMode, Field, Settings, TextVariant, Variant
 from nbcli.sources.chunks import Batch
 from nbcli.sources.tables.selection import column_notes, model_columns
 from nbcli.sources.tables.table import Table
@@ -17,7 +17,7 @@ from nbcli.sources.tables.table import Table
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
 _FOR_TABLES = ("tabular", "gaussian", "categorical", "mixed")
-_CAP = 2.0  # see `model.trained.saturation`
+_CAP = 2.0  # see `bayes.scoring.saturation`
 
 
 class Recipe(NamedTuple):
@@ -144,4 +144,20 @@ def _settings(
     )
     if variant == "mixed" or scorer.is_textbook:  # `mixed` stays just what it has been
         return msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
-    return msgspec.structs.replace(settings, fields=fields_for(settings, default_names()), cap=_CAP)
+    fields = _capped(fields_for(settings, default_names()), _has_phrases(settings, table))
+    return msgspec.structs.replace(settings, fields=fields)
+
+
+def _capped(fields: tuple[Field, ...], has_phrases: bool) -> tuple[Field, ...]:
+    """Beside text, the size of a number is capped too: an unusual amount must not outvote it."""
+    return tuple(
+        msgspec.structs.replace(field, cap=_CAP)
+        if field.variant == "weighted" or (has_phrases and field.extractor in RANGES)
+        else field
+        for field in fields
+    )
+
+
+def _has_phrases(settings: Settings, table: "Table | None") -> bool:
+    categories = [table.columns[index] for index in table.of_kind("category")] if table else []
+    return bool(settings.text) or any(" " in cell.strip() for own in categories for cell in own)

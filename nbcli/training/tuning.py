@@ -9,16 +9,18 @@ import numpy as np
 
 from nbcli.arrays import Array, sums
 from nbcli.bayes.calibration import HeldOut, calibrate
+from nbcli.bayes.scoring import saturation
 from nbcli.bayes.variants import traits
 from nbcli.features.registry import EXTRACTORS
 from nbcli.model import totals as summing
 from nbcli.model.sample import Sample
 from nbcli.model.totals import Totals
-from nbcli.model.trained import Model, Tuning, estimator, saturation, tables_of
+from nbcli.model.trained import Model, Tuning, estimator, tables_of
 from nbcli.roles import is_filtered
 from nbcli.settings import Field, Settings
 
 MAIL_ALPHA = 0.3
+_LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
 _UNCAPPED_ALPHAS = (0.01,)  # these suit only a model whose fields may be sure by themselves
 _DOCUMENTS_A_CLASS = 20  # with fewer texts, the untuned scalars do better
 _ENOUGH_DOCUMENTS = 400  # however many classes there are
@@ -43,7 +45,7 @@ def tune(settings: Settings, counted: Totals, jobs: int, before: Model | None = 
     if not is_tunable(settings):
         return old
     if _is_spam_filter(settings, counted):
-        return _for_mail(settings) or old
+        return _for_mail(settings, counted.labels) or old
     sample = counted.sample
     if (2 * sample.drawn_from < counted.documents).any():
         return old
@@ -60,11 +62,14 @@ def _is_spam_filter(settings: Settings, counted: Totals) -> bool:
     return bool(is_mail and (len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))))
 
 
-def _for_mail(settings: Settings) -> Tuning | None:
-    weights = {
-        field.name: float(EXTRACTORS[field.extractor].weight or 0) for field in settings.fields
-    }
-    return Tuning(settings.fixed_alpha or MAIL_ALPHA, weights) if all(weights.values()) else None
+def _for_mail(settings: Settings, labels: Sequence[str]) -> Tuning | None:
+    """None for fields that the fixed weights were not chosen for."""
+    weights = {own.name: float(EXTRACTORS[own.extractor].weight or 0) for own in settings.fields}
+    if not all(weights.values()):
+        return None
+    if len(labels) > 2 or not any(map(is_filtered, labels)):
+        weights["list"] = _LIST_IN_SORTING
+    return Tuning(settings.fixed_alpha or MAIL_ALPHA, weights)
 
 
 def _fitted(settings: Settings, counted: Totals, jobs: int) -> Tuning | None:
@@ -137,8 +142,9 @@ def _weighed(
             return 0.0
         variant = estimator(field, counts, counted, alphas[0])
         scores = variant.held_out(counts, matrix, sample.labels, sample.copies, alphas)
-        saturated: Array = scores * saturation(settings, field, scores, axis=2)
-        return saturated
+        if field.cap:
+            scores = scores * saturation(np.ptp(scores, axis=2, keepdims=True), field.cap)
+        return scores
 
     offsets = _unweighted(settings, counted, sample, alphas)
     with ThreadPoolExecutor(jobs) as threads:  # numpy works outside the interpreter's lock
@@ -167,7 +173,8 @@ def _weighed(
 def _alphas(settings: Settings) -> tuple[float, ...]:
     if settings.fixed_alpha is not None or not settings.text:
         return (untuned(settings).alpha,)
-    return (() if settings.cap else _UNCAPPED_ALPHAS) + traits(settings.text).alphas
+    is_capped = any(field.cap for field in settings.fields)
+    return (() if is_capped else _UNCAPPED_ALPHAS) + traits(settings.text).alphas
 
 
 def _unweighted(

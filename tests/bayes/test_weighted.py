@@ -1,9 +1,9 @@
 import math
 from collections import Counter
 
-import msgspec
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from pytest import approx
 
 import nbcli
@@ -54,7 +54,8 @@ def test_leave_one_out_equals_retraining(classes):
         for field in model.settings.fields
         if (matrix := examples.features.matrices.get(field.name)) and len(matrix.keys)
     )
-    uncapped = msgspec.structs.replace(model.settings, cap=None)
+    fields = tuple(replace(field, cap=None) for field in model.settings.fields)
+    uncapped = replace(model.settings, fields=fields)
     for left in range(30):
         rest = [i for i in [*range(30), 0] if i != left]
         other = nbcli.train_texts([texts[i] for i in rest], [labels[i] for i in rest])

@@ -77,7 +77,20 @@ def test_any_text_gives_the_same_features_alone_as_in_a_batch(texts):
 @pytest.mark.parametrize("textbook", [True, False])
 @pytest.mark.parametrize(
     "written",
-    ["FREE", "Free", "ｆｒｅｅ", "fr\u200bee", "fr\xadee", "frеe", "𝐟𝐫𝐞𝐞", "fr\x1b[1;31mee\x1b[m"],
+    [
+        "FREE",
+        "Free",
+        "ｆｒｅｅ",
+        "fr\u200bee",
+        "fr\xadee",
+        "frеe",
+        "𝐟𝐫𝐞𝐞",
+        "ꜰʀᴇᴇ",
+        "ғʀᴇᴇ",
+        "🅵🆁🅴🅴",
+        "FRЕ\u200bЕ",
+        "fr\x1b[1;31mee\x1b[m",
+    ],
 )
 def test_disguises_of_a_word(written, textbook):
     assert as_feature(written, textbook=textbook) == "free"

@@ -208,7 +208,7 @@ def test_a_cell_that_says_nothing_is_left_out(clean, column, cell):
     ]
     whole = nbcli.classify(clean, ROWS[0]).log_scores
     [found] = scores(clean, write("a.csv", table([ROWS[0] | {column: cell}])))
-    assert len(terms) == 2
+    assert len(terms) >= 2
     assert found == approx({c: whole[c] - sum(term.scores[c] for term in terms) for c in whole})
 
 

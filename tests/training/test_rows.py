@@ -1,0 +1,117 @@
+"""`learn` and `forget` on sheets that grow, get corrected and overlap."""
+
+import random
+import shutil
+
+import pytest
+
+import nbcli
+from tests.support import ROOT, SAMPLES, run, saved_bytes, write
+
+
+def weather(count, seed=0):
+    """Rows of which many are equal."""
+    pick = random.Random(seed).choice
+    return [
+        f"{pick(['sun', 'rain', 'fog'])},{pick(['hot', 'cold'])},{pick('yyn')}"
+        for _ in range(count)
+    ]
+
+
+def payments(count, seed=0):
+    pick = random.Random(seed).choice
+    return [
+        f"2027-01-{n % 28 + 1:02},{pick(range(9999)) / 100},{pick('yyn')}" for n in range(count)
+    ]
+
+
+def sheet(rows, name="a.csv"):
+    return write(name, "first,second,label\n" + "\n".join(rows))
+
+
+def flipped(row):
+    return row[:-1] + {"y": "n", "n": "y"}[row[-1]]
+
+
+def counts(model):
+    return saved_bytes(model).rpartition(b'"memory"')[0]
+
+
+EDITS = {
+    "the same": (lambda rows, new: rows, 0, 0),
+    "appended": (lambda rows, new: rows + new, 5, 0),
+    "a copy appended": (lambda rows, new: rows + rows[:1], 1, 0),
+    "newest first": (lambda rows, new: new + rows, 5, 0),
+    "inserted": (lambda rows, new: rows[:40] + new[:1] + rows[40:], 1, 0),
+    "sorted": (lambda rows, new: sorted(rows), 0, 0),
+    "corrected": (lambda rows, new: [flipped(rows[0]), *rows[1:]], 0, 1),
+}
+
+
+@pytest.mark.parametrize("make", [weather, payments])
+@pytest.mark.parametrize("edit", EDITS)
+def test_only_what_changed_is_learned(make, edit):
+    rows, (change, added, moved) = make(90), EDITS[edit]
+    model = nbcli.train(sheet(rows))
+    edited = sheet(change(rows, make(5, seed=1)), "renamed.csv")
+    learned = nbcli.learn(model, edited)
+    assert (learned.added, learned.moved, learned.unchanged) == (added, moved, 90 - moved)
+    assert counts(learned.model) == counts(nbcli.train(edited))
+    assert not nbcli.learn(learned.model, edited).modified
+    assert nbcli.forget(learned.model, edited).model.documents == {}
+
+
+def test_an_export_that_overlaps_the_last_is_not_counted_twice():
+    rows = payments(150)
+    learned = nbcli.learn(nbcli.train(sheet(rows[:100])), sheet(rows[:59:-1], "b.csv"))
+    assert (learned.added, learned.unchanged) == (50, 40)
+    assert counts(learned.model) == counts(nbcli.train(sheet(rows)))
+    assert nbcli.learn(learned.model, sheet([flipped(rows[7])], "c.csv")).moved == 1
+    assert nbcli.forget(learned.model, sheet(rows[95:105], "d.csv")).removed == 10
+    assert nbcli.evaluate(learned.model, sheet(payments(170), "e.csv")).trained_on == 150
+
+
+@pytest.mark.parametrize("count", [3, 90, 2000])
+def test_equal_rows_in_another_file_are_new_where_nothing_tells_them_apart(count):
+    model = nbcli.train(sheet(weather(90)))
+    other = sheet(weather(count, seed=1), "b.csv")
+    assert nbcli.forget(model, other).unknown == ("b.csv",)
+    learned = nbcli.learn(model, other)
+    assert learned.added == count
+    assert saved_bytes(nbcli.forget(learned.model, other).model) == saved_bytes(model)
+
+
+def test_lines_and_a_file_that_was_trained_on_twice():
+    write("lines", "__label__a free\n__label__a free\n__label__b lunch\n")
+    model = nbcli.train(["lines", "lines"])
+    assert nbcli.forget(model, "lines").removed == 6
+    write("lines", "__label__a free\n__label__a free\n__label__a lunch\n__label__b tea\n")
+    assert nbcli.learn(nbcli.train("lines"), "lines").unchanged == 4
+    assert nbcli.learn("model.json", ["lines", "lines"]).added == 4
+
+
+def test_train_does_not_throw_corrected_rows_away():
+    rows = payments(30)
+    run("train", sheet(rows))
+    run("learn", sheet([flipped(rows[0])], "b.csv"))
+    assert "1 correction" in run("train", "a.csv", code=1).err
+    run("train", sheet([flipped(rows[0]), *rows[1:]]))
+
+
+def test_a_row_costs_under_sixteen_bytes_and_the_counts_stop_growing():
+    def size(count):
+        pick = random.Random(0).choice
+        rows = [f"{n},{pick(range(1000, 1200)) / 7},{pick('yn')}" for n in range(count)]
+        return len(saved_bytes(nbcli.train(sheet(rows))))
+
+    assert size(30_000) - size(10_000) < 16 * 20_000
+
+
+def test_a_sheet_that_format_1_knew_as_a_whole():
+    model = nbcli.load(shutil.copy(ROOT / "tests/fixtures/whole-file.json", "model.json"))
+    assert not nbcli.learn(model, SAMPLES / "fruit.csv").modified
+    assert nbcli.forget(model, SAMPLES / "fruit.csv").removed == 45
+    text = (SAMPLES / "fruit.csv").read_text()
+    assert nbcli.learn(model, write("a.csv", text + "150,7,7,apple\n")).added == 1
+    with pytest.raises(nbcli.InputError, match="other labels"):
+        nbcli.learn(model, write("a.csv", text.replace("pear", "apple", 1)))
