@@ -5,6 +5,7 @@ MB = 1 << 20
 DOCUMENT_BYTES = 64 * MB  # one mail or file, after decompression
 TEXT_BYTES = 16 * MB  # the readable text of one document, line or row
 TEXT_END_CHARACTERS = 1 << 19  # what the default model reads at each end of a text
+HTML_TAGS = 50_000  # in a web page
 COLUMNS = 10_000
 JSON_BYTES = 256 * MB  # one array, which is held whole
 WORKBOOK_BYTES = 1024 * MB  # unpacked
@@ -18,7 +19,7 @@ MAIL_TEXT = MB  # characters
 MIME_DEPTH = 32
 MIME_PARTS = 2000
 HTML_BYTES = 2 * MB
-HTML_TAGS = 50_000
+MAIL_TAGS = 30_000
 
 # A feature's key leaves its low bits free for the number of a document or a class.
 SLOT_BITS = 12

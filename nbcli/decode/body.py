@@ -32,13 +32,14 @@ _MOST_DETECTIONS = 16
 class Body:
     """Gathers what is shown. Parts of one form share the limits equally."""
 
-    def __init__(self, root: Part, encoding: str | None) -> None:
+    def __init__(self, root: Part, encoding: str | None, was_text: bool) -> None:
+        """`was_text` says that the mail came as characters, whatever its parts declare."""
         self.texts: list[str] = []
         self.links: list[str] = []
         self.alts: list[str] = []
         self.attachments: list[str] = []
-        self.codec = encoding  # of the first part that declares one, or needs one
-        self._encoding = encoding
+        self._codec: str | None = None  # of the first part that declares one, or needs one
+        self._encoding, self._was_text = encoding, was_text
         self._detections = 0
         self._sharing = Counter(_is_html(leaf) for leaf in _leaves(root)) if root.children else {}
         self._read(root)
@@ -56,9 +57,15 @@ class Body:
 
     def header_text(self, header: bytes) -> str:
         """Raw bytes in a header are UTF-8 (RFC 6532) or, in older mail, in the body's charset."""
-        codec = None if (self.codec or "").startswith(("utf-16", "utf-32")) else self.codec
-        text = header.decode(errors="replace") if is_utf8(header) else self._decode(header, codec)
-        return decode_words(text, codec) if "=?" in text else text
+        codec = self._codec or self._encoding
+        codec = None if (codec or "").startswith(("utf-16", "utf-32")) else codec
+        text = header.decode() if is_utf8(header) else self._decode(header, codec)
+        if "=?" not in text:
+            return text
+        self._detections += text.count("=?")
+        return decode_words(
+            text, codec or ("utf-8" if self._detections > _MOST_DETECTIONS else None)
+        )
 
     def _read_alternatives(self, parts: list[Part]) -> None:
         """Readers prefer HTML, then plain text, and among equals the last (RFC 2046)."""
@@ -69,8 +76,8 @@ class Body:
                 return
 
     def _read_leaf(self, part: Part) -> None:
-        self.codec = self.codec or part.codec
-        name = part.file_name(self.codec or "utf-8")
+        self._codec = self._codec or part.codec
+        name = part.file_name(self._codec or "utf-8")
         is_text = part.content_type.startswith(("text/", "multipart/"))
         if name or part.is_attachment or not is_text:
             self.attachments.append(f"{part.content_type[:100]}\t{name[-200:]}")
@@ -83,9 +90,11 @@ class Body:
             self._read_text(part, form)
 
     def _read_text(self, part: Part, form: str) -> None:
-        data = decode_transfer(bytes(part.body), part.encoding)
+        data = decode_transfer(part.body, part.encoding)
         codec = part.codec or (meta_codec(data) if form == "html" else None)
-        self.codec = self.codec or codec
+        self._codec = self._codec or codec
+        if self._was_text and not data.isascii() and part.body == data:
+            codec = "utf-8"
         # Before it is cut, which may split a character.
         codec = codec or self._encoding or ("utf-8" if is_utf8(data) else None)
         sharing = self._sharing.get(_is_html(part), 1)
@@ -93,7 +102,7 @@ class Body:
             from nbcli.decode.html.guards import html_excerpt
             from nbcli.decode.html.page import read_page  # plain mail starts faster without it
 
-            data = html_excerpt(data, limits.HTML_BYTES // sharing, limits.HTML_TAGS // sharing)
+            data = html_excerpt(data, limits.HTML_BYTES // sharing, limits.MAIL_TAGS // sharing)
             text, links, alts = read_page(self._decode(data, codec), sharing)
             self.links += links
             self.alts += alts
@@ -112,8 +121,8 @@ class Body:
     def _decode(self, data: bytes, codec: str | None) -> str:
         if not codec:
             self._detections += 1
-            codec = codec_for(data, self.codec if self._detections > _MOST_DETECTIONS else None)
-            self.codec = self.codec or codec
+            codec = codec_for(data, self._codec if self._detections > _MOST_DETECTIONS else None)
+            self._codec = self._codec or codec
         return decode_text(data, codec)
 
 
@@ -140,7 +149,7 @@ def _deletes_spaces(part: Part) -> bool:
 
 def _sniffed_form(part: Part, name: str) -> str:
     """An attachment is opened by its name and content, whatever its type claims."""
-    start = decode_transfer(bytes(part.body[:_SNIFFED_BYTES]), part.encoding)
+    start = decode_transfer(part.body[:_SNIFFED_BYTES], part.encoding)
     if start.startswith((b"\xff\xfe", b"\xfe\xff")) or (part.codec or "").startswith("utf-16"):
         start = decode_text(start, part.codec).encode(errors="replace")
     form = "html" if _HTML_NAME.search(name) else _FORMS.get(part.content_type)

@@ -75,7 +75,8 @@ def codec_for(data: bytes, declared: str | None, most: int = _EVIDENCE_BYTES) ->
 
 def decode_text(data: bytes, declared: str | None) -> str:
     codec = codec_for(data, declared)
-    return data.decode(codec, "replace-pair" if codec in _DOUBLE_BYTE else "replace")
+    text = data.decode(codec, _errors(codec))
+    return text.encode(errors="replace").decode() if codec == "utf-7" else text  # lone surrogates
 
 
 def as_utf8(
@@ -92,8 +93,7 @@ def as_utf8(
             encoding = codecs.lookup(codec_for(block, encoding, _STREAM_EVIDENCE_BYTES)).name
             if encoding in ("utf-16", "utf-32") and not block.startswith(_ANY_MARK):
                 encoding += "-le"  # as Windows writes it
-            errors = "replace-pair" if encoding in _DOUBLE_BYTE else "replace"
-            decoder = codecs.getincrementaldecoder(encoding)(errors)
+            decoder = codecs.getincrementaldecoder(encoding)(_errors(encoding))
             if on_chosen:
                 on_chosen(encoding)
         if decoder and block and encoding not in ("utf-8", "utf-8-sig"):
@@ -117,6 +117,10 @@ def _evidence(data: bytes, most: int) -> bytes:
         evidence += data[max(found.start() - _CONTEXT_BYTES, end) : found.end()]
         end = found.end()
     return evidence
+
+
+def _errors(codec: str) -> str:
+    return "replace-pair" if codec in _DOUBLE_BYTE else "replace"
 
 
 def _replace_pair(error: UnicodeError) -> tuple[str, int]:

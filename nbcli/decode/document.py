@@ -37,13 +37,14 @@ def read_document(
     content: bytes | str, kind: Kind = "auto", encoding: str | None = None
 ) -> Decoded:
     """`encoding` is that of whatever does not declare its own. A mail is never refused."""
+    was_text = isinstance(content, str)
     if isinstance(content, str):
         content, encoding = content.encode(errors="replace"), "utf-8"
     if kind in ("auto", "mail"):
         message = content if b"\n" in content else content.replace(b"\r", b"\n")
         start, end = _head_span(message)
         if kind == "mail" or _is_mail(message, start, end):
-            return _read_mail(message, start, end, encoding)
+            return _read_mail(message, start, end, encoding, was_text)
     if len(content) > limits.DOCUMENT_BYTES:
         raise LimitError(f"it is over {limits.DOCUMENT_BYTES // limits.MB} MB; split it up")
     if len(content) > limits.TEXT_BYTES:
@@ -75,12 +76,14 @@ def _is_mail(content: bytes, start: int, end: int) -> bool:
     return bool(first and (is_ended or _MAIL_HEADER.search(head, first.end())))
 
 
-def _read_mail(message: bytes, start: int, end: int, encoding: str | None) -> Decoded:
+def _read_mail(
+    message: bytes, start: int, end: int, encoding: str | None, was_text: bool
+) -> Decoded:
     # Callers stop at different places past the limit, and must agree.
     root = MimeParser().part_with_head(
         message, start, end, min(len(message), limits.DOCUMENT_BYTES)
     )
-    body = Body(root, encoding)
+    body = Body(root, encoding, was_text)
     head = message[start:end] if end - start <= limits.HEADER_BYTES else _cut(message, start, end)
     lines = body.header_text(head.replace(b"\r\n", b"\n") if b"\r" in head else head)
     found = _SUBJECT.search("\n" + lines)

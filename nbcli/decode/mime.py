@@ -17,7 +17,7 @@ _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
 _CONTENT_HEADER = re.compile(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition))" + _VALUE)
 _SUBJECT = re.compile(rb"\n(?i:subject)" + _VALUE)
 _MOST_CONTENT_HEADERS = 64
-_LONGEST_VALUE = 1 << 14
+_LONGEST_VALUE = 4096
 _COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
 _FIRST_WORD = re.compile(r"""[\s"']*+([\w.+-]*+(?:\s*+/\s*+[\w.+-]++)?)""", re.ASCII)
 _PARAMETER = re.compile(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))')
@@ -91,13 +91,13 @@ class MimeParser:
             if part.encoding in ("base64", "quoted-printable"):
                 if depth >= limits.MIME_DEPTH or end - start > limits.HTML_BYTES:
                     break
-                data = decode_transfer(data[start:end], part.encoding)
+                data = decode_transfer(part.body, part.encoding)
                 start, end, depth = 0, len(data), depth + limits.MIME_DEPTH // 4
             self._delimiters_left -= 4
             head_end = _head_end(data, start, end)
             found = _SUBJECT.search(b"\n" + data[start:head_end])
             part, start = _read_head(data, start, head_end, end, "")
-            subject = found[1][:_LONGEST_VALUE] if found else subject
+            subject = found[1][:1024] if found else subject
         if part.content_type.startswith("multipart/") and depth <= limits.MIME_DEPTH:
             # Each level reads the bytes again, so at last every line of dashes is a delimiter.
             is_last = depth == limits.MIME_DEPTH or depth * (end - start) > limits.DOCUMENT_BYTES

@@ -3,13 +3,13 @@
 import binascii
 import re
 from contextlib import suppress
+from itertools import islice
 
 from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text
 from nbcli.decode.excerpt import excerpt
 
 _NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
-_MOST_PADDINGS = 100_000
 _FOOTER_BYTES = 4096
 _FOOTER = re.compile(rb"=\s|\n(?=\r?\n|--|__)")
 _CASE_CHANGE = re.compile(rb"[a-z][A-Z0-9]")
@@ -17,27 +17,26 @@ _SPACED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 _UUENCODED_LINE = re.compile(rb"(?m)^[!-M][ -`]++(?=\r?$)")
 _WORD = re.compile(r"=\?([^?\s*]++)[^?\s]*+\?([bqBQ])\?([^?]*+)\?=")
 _WORDS = re.compile(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
-_MOST_DETECTED_WORDS = 16
 
 
-def decode_transfer(body: bytes, encoding: str) -> bytes:
+def decode_transfer(body: memoryview, encoding: str) -> bytes:
     if encoding == "base64":
-        footer = _footer(body)
-        return _from_base64(body.removesuffix(footer)) + (footer and b"\n" + footer)
+        footer = _footer(bytes(body[-_FOOTER_BYTES:]))
+        digits = bytes(body[: len(body) - len(footer)]).translate(None, _NOT_BASE64)
+        digits = excerpt(digits, limits.TEXT_BYTES)
+        return _from_base64(digits) + (footer and b"\n" + footer)
     if encoding == "quoted-printable":
-        body = excerpt(body, 3 * limits.HTML_BYTES)
-        return binascii.a2b_qp(_SPACED_SOFT_BREAK.sub(b"=", body))
+        encoded = excerpt(bytes(body), limits.TEXT_BYTES)
+        return binascii.a2b_qp(_SPACED_SOFT_BREAK.sub(b"=", encoded, _most_lines(encoded)))
     if "uue" in encoding:
-        lines = _UUENCODED_LINE.findall(excerpt(body, limits.MAIL_TEXT))
+        lines = _UUENCODED_LINE.findall(excerpt(bytes(body), limits.MAIL_TEXT))
         with suppress(binascii.Error):
             return b"".join(map(binascii.a2b_uu, lines))
-    return body
+    return bytes(body)
 
 
 def decode_words(header: str, codec: str | None) -> str:
     """`codec` is that of encoded words which name no known charset."""
-    if header.count("=?") > _MOST_DETECTED_WORDS:
-        codec = codec or "utf-8"
     return _WORDS.sub(lambda run: _decode_run(run[0], codec), header)
 
 
@@ -46,9 +45,14 @@ def unflowed(text: str) -> str:
     return re.sub(r" \n(?<!\n-- \n)>* ?", "", text)
 
 
+def _most_lines(encoded: bytes) -> int:
+    """More repairs than lines of the usual length would only take time."""
+    return 100 + len(encoded) // 64
+
+
 def _from_base64(encoded: bytes) -> bytes:
-    """Junk is ignored, and padding may end each of several pieces."""
-    pieces = encoded.translate(None, _NOT_BASE64).split(b"=", _MOST_PADDINGS)
+    """Padding may end each of several pieces."""
+    pieces = encoded.replace(b"==", b"=").split(b"=", _most_lines(encoded))
     for number, piece in enumerate(pieces):
         try:
             pieces[number] = binascii.a2b_base64(piece + b"==")
@@ -57,15 +61,12 @@ def _from_base64(encoded: bytes) -> bytes:
     return b"".join(pieces)
 
 
-def _footer(encoded: bytes) -> bytes:
+def _footer(end: bytes) -> bytes:
     """The prose that a mailing list appends to base64, which changes case far more often."""
-    for found in _FOOTER.finditer(encoded, max(len(encoded) - _FOOTER_BYTES, 0)):
-        rest = encoded[found.end() :]
-        digits = rest.translate(None, _NOT_BASE64)
-        if len(_CASE_CHANGE.findall(digits)) * 12 < len(digits):
-            return rest
-        if len(rest) > _FOOTER_BYTES // 2:
-            break
+    for found in islice(_FOOTER.finditer(end), 8):
+        digits = end[found.end() :].translate(None, _NOT_BASE64)
+        if len(_CASE_CHANGE.findall(digits)) * 12 < len(digits) and not digits.endswith(b"="):
+            return end[found.end() :]
     return b""
 
 

@@ -54,7 +54,7 @@ def attached_messages(mail: bytes) -> list[bytes]:
     while parts:
         part = parts.pop()
         if part.is_mail:
-            found.append(decode_transfer(bytes(part.body), part.encoding))
+            found.append(decode_transfer(part.body, part.encoding))
         parts += reversed(part.children)
     return [content for content in found if content.strip()]
 

@@ -48,6 +48,8 @@ FILLED = {
     "unclosed formatting": page(lambda: "<p>" + numbered("<b a=#>", 5000) + "<p>x" * 5000),
     "a long open link": page(lambda: "<p><a href=" + "x" * 1_000_000 + ">" + "<p>x" * 900),
     "selectors": page(lambda: f"<style>q{' div' * 30}{{display:none}}</style>" + "<div>" * 3000),
+    "nested rules": page(lambda: "<style>" + f"{'a' * 300}{{color:red;" * 5000 + "</style>"),
+    "variables": page(lambda: f"<i style='--a:{'var(--a)' * 99};{'top:var(--a);' * 999}'></i>"),
     "blank lines": lambda pitch: mail("\n" * 3_000_000 + pitch + "\n" * 3_000_000, MULTIPART),
     "long text": lambda pitch: mail(numbered("# ", 400_000) + pitch),
     "swelling": lambda pitch: mail("\u0301" + "\ufdfa" * 1_000_000 + pitch),

@@ -91,6 +91,10 @@ def test_a_stream_says_how_it_was_read(content, chosen):
     assert told == [chosen]
 
 
+def test_a_mail_given_as_characters_is_not_decoded_again():
+    assert read_document("Content-Type: text/plain; charset=koi8-r\n\nда").text.strip() == "да"
+
+
 def test_declared_text_and_utf8_need_no_detector():
     script = (
         "import sys; from nbcli.decode.document import read_document as read\n"

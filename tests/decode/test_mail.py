@@ -210,5 +210,7 @@ PIECES = [
 )
 def test_any_bytes_are_read(mail_model, pieces, kind):
     content = b"".join(pieces)
-    assert isinstance(read_document(content, kind).text, str)
+    assert b"\xed\xa0\x80" not in "".join(read_document(content, kind)).encode(
+        errors="surrogatepass"
+    )
     assert nbcli.classify(mail_model, content, read_as="mail").label in ("ham", "spam", "unsure")

@@ -11,6 +11,7 @@ from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length, words
 
 _SIDES = ("top", "right", "bottom", "left")
 _LENGTHS = {*_SIDES, "margin-top", "margin-left", "padding-top", "padding-left", "text-indent"}
+_LENGTHS |= {"padding-bottom", "padding-right"}
 _LENGTHS |= {f"{bound}{axis}" for bound in ("", "min-", "max-") for axis in ("width", "height")}
 _SHORTHANDS = {"inset": "", "margin": "margin-", "padding": "padding-"}
 _KEYWORDS = {
@@ -30,13 +31,13 @@ _KEYWORDS = {
 _EFFECTS = ("opacity", "filter", "zoom", "transform", "scale", "translate", "clip", "clip-path")
 BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS}
 
-_FUNCTION = re.compile(r"([\w-]++)\(((?:[^()]++|\([^()]*+\))*+)\)")
+_FUNCTION = re.compile(r"(?<![\w-])([\w-]++)\(((?:[^()]++|\([^)]*+\)?)*+)\)?")
 _HARMLESS = re.compile(
     r"display:(?:block|inline|inline-block|table|table-cell)|float:.*"
     r"|(?:margin|padding)[\w-]*:(?:(?:auto|\d\d?(?:\.\d+)?(?:px|pt)?|0[a-z]+)(?: |\Z))++"
     r"|[\w-]*(?:width|height):(?:auto|[1-9]\d+(?:px|pt|%)?)"
 )
-_SLIVER = 3  # pixels, in which no letter fits
+_SLIVER = 5  # pixels, in which no letter fits
 _NUDGE = 100  # pixels; a smaller offset is only spacing
 _FAR = 3000  # pixels to the right or below, where nobody scrolls
 
@@ -50,6 +51,7 @@ class Box(NamedTuple):
     has_line: bool = True  # its first line is not indented off the screen
     is_on_screen: bool = True
     is_tiny: bool = False
+    is_clipped: bool = False  # by a static box, which an absolute one escapes
 
     def inner(self, declared: list[tuple[str, str]], em: float, quirks: bool) -> "Box | None":
         """The box of an element inside this one. None if nothing in it can be seen."""
@@ -57,13 +59,15 @@ class Box(NamedTuple):
         display, position = said.get("display", "inline"), said.get("position")
         is_loose = position in ("absolute", "fixed")
         is_box = is_loose or said.get("float", "none") != "none" or display not in INLINE
-        width, height = _extent(sizes, "width", "left"), _extent(sizes, "height", "top")
+        width, height = _extent(sizes, "width", "right"), _extent(sizes, "height", "bottom")
         is_tiny = min(width, height) <= _SLIVER
         indent = sizes.get("text-indent", self.indent)
         clips = is_box and not display.startswith("table") and _clips(said)
+        is_shut = clips and (is_tiny or indent >= min(width, SCREEN_WIDTH))
+        is_clipped = is_shut or (self.is_clipped and not is_loose)
         if (
             display in ("none", "table-column", "table-column-group")
-            or (clips and (is_tiny or indent >= min(width, SCREEN_WIDTH)))
+            or (is_clipped and (is_loose or position == "relative"))
             or (is_box and said.get("content-visibility") == "hidden")
             or (is_loose and _is_empty_shape(said.get("clip", "")))
             or _is_empty_shape(said.get("clip-path", ""))
@@ -90,6 +94,7 @@ class Box(NamedTuple):
             -SCREEN_WIDTH < x + indent < _FAR if is_box else self.has_line,
             -left < x < right and -top < y < bottom if is_moved else self.is_on_screen,
             is_tiny,
+            is_clipped,
         )
 
 
@@ -137,7 +142,7 @@ def _valid(
 def _extent(sizes: dict[str, float], axis: str, side: str) -> float:
     written = [sizes.get(name, -1) for name in (axis, f"max-{axis}")]
     most = min([size for size in written if size >= 0], default=math.inf)
-    return max(most, sizes.get(f"min-{axis}", 0))
+    return max(most, sizes.get(f"min-{axis}", 0)) + sizes.get(f"padding-{side}", 0)
 
 
 def _clips(said: dict[str, str]) -> bool:

@@ -19,6 +19,7 @@ _BLOCK_EDGE = re.compile(r"([{}])")
 _ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
 _IMPORTANT = re.compile(r"!\s*+important\s*+\Z", re.IGNORECASE)
 _STATEMENTS = re.compile(r"(?:\s|<!--|-->|@[^;]*+;)*+")
+_LONGEST_NESTED = 2048
 _SPACE = " \t\n\r\f"
 
 _FEATURE = re.compile(
@@ -101,7 +102,8 @@ def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
         return None if prelude[len("@supports") :].lstrip().lower().startswith("not") else outer
     if keyword.startswith("@layer"):
         return outer._replace(is_layered=True)
-    if not prelude or prelude.startswith("@") or len(outer.selectors) * len(prelude) > 1 << 16:
+    is_swollen = len(outer.selectors) * len(prelude) > _LONGEST_NESTED
+    if not prelude or prelude.startswith("@") or is_swollen:
         return None
     if outer.selectors:
         parent = f":is({outer.selectors})" if "," in outer.selectors else outer.selectors

@@ -11,26 +11,25 @@ from nbcli.decode.html.values import legacy_color
 _BLOCKS = """address article aside blockquote br center dd details dir div dl dt fieldset figcaption
     figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li listing main marquee menu
     nav ol optgroup option p plaintext pre search section summary ul xmp"""
-_UNSEEN = """base datalist defs desc head link meta metadata noembed noframes param rp script
-    style symbol title"""
+_UNSEEN = """annotation base datalist defs desc head link meta metadata noembed noframes param rp
+    script style symbol title"""
 _CONTROL = "display:block;font-size:small;color:#000;background:#eee"
 _DEFAULTS = {
     **dict.fromkeys(_BLOCKS.split(), "display:block"),
     **dict.fromkeys(_UNSEEN.split(), "display:none"),
     **dict.fromkeys(("audio", "iframe", "meter", "progress", "video"), "display:none!important"),
-    **dict.fromkeys(("button", "select", "textarea"), _CONTROL),
+    **dict.fromkeys(("button", "input", "select", "textarea"), _CONTROL),
     **dict.fromkeys(("caption", "td", "th", "tr"), "display:table-cell"),
     "table": "display:table;font-size:-quirk;color:-quirk",
     "body": "display:block;-body:",
     "dialog": "display:block",
-    "a": "color:var(--link-color,#00e)",
     "mark": "color:#000;background:#ff0",
     "img": "display:inline-block",
     "svg": "font-size:0",
-    "text": "display:block;font-size:medium",
+    **dict.fromkeys(("text", "foreignobject"), "display:block;font-size:medium"),
 }
 _PAINTED = ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee")
-_PARTICULAR = ("a", "area", "details", "dialog", "form", "img", "select")
+_PARTICULAR = ("a", "area", "details", "dialog", "form", "img", "input", "select")
 
 Attributes = dict[str, str | None]
 HINTS = frozenset(("color", "size", "bgcolor", "background", "hidden", "popover"))
@@ -52,6 +51,7 @@ def element(
     tag: str | None,
     rules: tuple[str, ...],
     style: str | None,
+    has_address: bool,
     color: str | None,
     size: str | None,
     bgcolor: str | None,
@@ -59,8 +59,10 @@ def element(
     is_hidden: bool,
 ) -> Element:
     """The arguments from `color` on are those that `hints` gives."""
-    tag = (tag or "").removeprefix(RENAMED)
+    tag = (tag or "").lower().removeprefix(RENAMED)
     presented = [_DEFAULTS.get(tag, ""), "display:none" * is_hidden]
+    if tag == "a" and has_address:
+        presented.append("color:var(--link-color,#00e)")
     if tag == "font" and color:
         presented.append(f"color:{legacy_color(color)}")
     if tag == "font" and size and size.strip().lstrip("+-")[:1].isdigit():
@@ -72,7 +74,9 @@ def element(
     declared = cascaded((";".join(presented), *rules, style or ""))
     display = display_of(declared)
     parts_words = display not in INLINE and not display.startswith("inline")
-    if not may_conceal(declared):
+    if tag in ("html", "body"):  # their overflow is the window's
+        declared = tuple([one for one in declared if not one[0].startswith("overflow")])
+    if tag != "img" and not may_conceal(declared):
         declared = tuple([one for one in declared if one[0] not in BOX_PROPERTIES])
     return Element(parts_words, declared, tag if tag in _PARTICULAR else "")
 

@@ -32,7 +32,19 @@ _ATTRIBUTES_READ = {
         "id",
         "link",
     ),
-    *("media", "multiple", "open", "popover", "selected", "size", "src", "style", "text", "type"),
+    *(
+        "media",
+        "multiple",
+        "open",
+        "popover",
+        "selected",
+        "size",
+        "src",
+        "style",
+        "text",
+        "type",
+        "value",
+    ),
     "width",
 }
 _HARMLESS_LENGTH = 1 << 17

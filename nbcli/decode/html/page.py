@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from nbcli.decode.html.elements import HINTS, Attributes, hints, page_colors
 from nbcli.decode.html.guards import tamed_html
 from nbcli.decode.html.steps import Steps, new_step, steps_from
-from nbcli.decode.html.style import Style
+from nbcli.decode.html.style import Style, computed
 
 _STANDARD_DOCTYPE = re.compile(
     r"\s*+(?:<[!?](?!doctype)[^>]*+>\s*+)*+<!doctype\s++html(?![^>]{0,99}?(?:html [23]|ietf"
@@ -17,6 +17,8 @@ _STANDARD_DOCTYPE = re.compile(
     re.IGNORECASE,
 )
 _TINY = frozenset(("0", "1", "2", "0px", "1px", "2px"))
+_NEXT_LINE = (("display", "block"), ("text-indent", "0"))  # only the first is indented
+_WORDLESS_INPUTS = ("checkbox", "hidden", "image", "password", "radio")
 _LONGEST_LINE = 300
 _STANDARD_TAGS = 4096  # the parser numbers any other tag afresh in each page
 
@@ -67,16 +69,13 @@ def _walk(node: LexborNode | None, style: Style, rules: dict[int, tuple[str, ...
             attributes, tag_id = node.attributes, node.tag_id
             key: Hashable = tag_id if tag_id < _STANDARD_TAGS else node.tag
             if attributes:
-                key = (
-                    key,
-                    attributes.get("style"),
-                    HINTS.isdisjoint(attributes) or hints(attributes),
-                )
+                hinted = HINTS.isdisjoint(attributes) or hints(attributes)
+                key = key, attributes.get("style"), "href" in attributes, hinted
             if rules and node.mem_id in rules:
                 key = key, rules[node.mem_id]
             if (step := steps.get(key)) is None:
-                written = node.tag, rules.get(node.mem_id, ()), attributes.get("style")
-                step = new_step(style, steps, key, (*written, *hints(attributes)))
+                own = attributes.get("style"), "href" in attributes, *hints(attributes)
+                step = new_step(style, steps, key, (node.tag, rules.get(node.mem_id, ()), *own))
             inner, inner_steps, parts_words, particular = step
             if inner is not None:
                 outer_link = link
@@ -86,6 +85,9 @@ def _walk(node: LexborNode | None, style: Style, rules: dict[int, tuple[str, ...
                     link = _particular(node, particular, attributes, inner, link, page)
                 if parts_words:
                     pieces.append("\n")
+                    if not shows_text and not style.box.has_line and node.tag == "br":
+                        style = computed(style, _NEXT_LINE) or style
+                        steps, shows_text = steps_from(style), style.shows_text
                 if (child := node.first_child) is not None:
                     above.append((node, style, steps, parts_words, outer_link))
                     node, style, steps, shows_text = child, inner, inner_steps, inner.shows_text
@@ -108,6 +110,9 @@ def _particular(
                 page.alts.append(get("alt") or "")
                 page.links.append(link)
                 return ""
+    elif tag == "input":
+        if (get("type") or "").lower() not in _WORDLESS_INPUTS and (value := get("value")):
+            node.insert_child(value[:_LONGEST_LINE])
     elif tag == "select":
         if "size" not in attributes and "multiple" not in attributes:
             options = [child for child in node.iter() if child.tag in ("option", "optgroup")]

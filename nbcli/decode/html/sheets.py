@@ -9,17 +9,17 @@ from nbcli.decode.html import css
 from nbcli.decode.html.style import may_matter
 
 _STEP = re.compile(
-    r"\s*+([>+~]?)\s*+((?:[^\s>+~(\[\\]++|\\.|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\))*+\)?)++)"
+    r"\s*+([>+~]?)\s*+((?:[^\s>+~(\[\\]++|\\.|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\)?)*+\)?)++)"
 )
-_SELECTOR = re.compile(r"(?:[^,(\[]++|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\))*+\)?)++")
-_SIMPLE = re.compile(r"([a-zA-Z][\w-]*+)|\.(-?[a-zA-Z_][\w-]*+)")
+_SELECTOR = re.compile(r"(?:[^,(\[]++|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\)?)*+\)?)++")
+_SIMPLE = re.compile(r"([a-zA-Z]\w{0,32})|\.(-?[a-zA-Z_][\w-]*+)")
 _GENERATED = re.compile(r"::?(before|after)\Z", re.IGNORECASE)
 _NEVER = re.compile(r"::|:(?:hover|active|visited|focus|target|first-l)[^()]*+\Z", re.IGNORECASE)
 _WEIGHED = re.compile(
     r":where\([^)]*+\)|:(?:not|is|has)\b|(#)[\w-]*+|(\[[^\]]*+|[.:][\w-]++)|(\w)[\w-]*+"
 )
-_SEARCHES = re.compile(r":nth|-of-type|:has|\w[\s~]++[\w.#*:\[]|[*\])][\s~]++[\w.#*:\[]")
-_CONTENT = re.compile(r"""attr\(\s*+([\w-]++)|"((?:[^"\\]|\\.)*+)"|'((?:[^'\\]|\\.)*+)'""")
+_SEARCHES = re.compile(r":nth|-of-type|:has|(?<![\s~,(>+])[\s~]++(?![,)>+])", re.IGNORECASE)
+_CONTENT = re.compile(r"""attr\(\s*+([\w-]++)|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?""")
 _MOST_STEPS = 1_000_000  # each about the work of looking at one element in Python
 _NATIVE_SPEED = 16
 
@@ -80,7 +80,7 @@ class _Matcher:
     def _select(self, selector: str) -> Nodes:
         nodes: Nodes | None = None
         for combinator, compound in _STEP.findall(selector):
-            self.steps_left -= 4
+            self.steps_left -= 4 + len(compound) ** 2 // 1024
             own = self._matching(compound) if self.steps_left > 0 else []
             nodes = own if nodes is None else nodes and self._related(own, combinator, nodes)
         return nodes or []
@@ -90,7 +90,7 @@ class _Matcher:
         if simple and simple[2]:
             return self._by_class.get(simple[2], [])
         if compound not in self._found and not _NEVER.search(compound):
-            searches = min(len(_SEARCHES.findall(compound)), 8)
+            searches = min(len(_SEARCHES.findall(re.sub(r"\[[^\]]*+\]?", "a", compound))), 8)
             steps = self._tags ** (1 + searches) * (1 + len(compound) // 16) // _NATIVE_SPEED
             if steps < self.steps_left:
                 self.steps_left -= steps
@@ -113,7 +113,7 @@ class _Matcher:
             leads_there.update(dict.fromkeys(passed, is_related))
             if is_related:
                 related.append(node)
-        self.steps_left -= 2 * len(nodes) + len(leads_there)
+        self.steps_left -= 2 * len(nodes) + (self._tags if step is _previous else len(leads_there))
         return related
 
 

@@ -42,7 +42,7 @@ _BACKGROUND_WORD = re.compile(
 )
 _IMAGE = re.compile(r"url\(|gradient\(|image-set\(")
 _VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
-_MOST_VARIABLES = 256
+_MOST_VARIABLES = 128
 _LONGEST_VALUE = 1024
 
 
@@ -82,7 +82,7 @@ def computed(parent: Style, declared: Declared) -> Style | None:
     """None if nothing inside the element can be seen, whatever its own style."""
     variables = parent.variables
     if own := [one for one in declared if one[0].startswith("--")]:
-        variables = tuple(dict([*variables, *own]).items())[-_MOST_VARIABLES:]
+        variables = tuple({one[0]: one for one in (*variables, *own)}.values())[-_MOST_VARIABLES:]
     visible, size, own_color = parent.visible, parent.size, parent.color
     painting, boxing = [], []
     for name, written in declared:
@@ -106,7 +106,9 @@ def computed(parent: Style, declared: Declared) -> Style | None:
     contrast = _contrast(inks[0] or own_color, ground)
     for ink in filter(None, inks[1:]):
         contrast = max(contrast, _contrast(ink, ground))
-    shows_images = visible and box.is_on_screen and box.opacity >= _LEAST_CONTRAST
+    shows_images = (
+        visible and box.is_on_screen and not box.is_clipped and box.opacity >= _LEAST_CONTRAST
+    )
     is_legible = contrast * box.opacity >= _LEAST_CONTRAST and size * box.scale >= _LEAST_SIZE
     body_color = own_color if ("-body", "") in declared else parent.body_color
     return Style(
@@ -128,7 +130,7 @@ def _substituted(value: str, variables: dict[str, str]) -> str:
     for _ in range(4):  # a variable may name another, or itself
         if "var(" not in value:
             break
-        value = _VARIABLE.sub(lambda use: variables.get(use[1], use[2] or "unset"), value)
+        value = _VARIABLE.sub(lambda use: variables.get(use[1], use[2] or "unset"), value, 4)
         value = value.strip()[:_LONGEST_VALUE]
     return value
 

@@ -15,7 +15,7 @@ _PIXELS |= {"vw": SCREEN_WIDTH / 100, "vh": SCREEN_HEIGHT / 100}
 _PIXELS |= {"vmax": SCREEN_WIDTH / 100, "vmin": SCREEN_HEIGHT / 100}
 _EMS = {"em": 1, "ex": 0.5, "ch": 0.5, "lh": 1.2}
 _FUNCTION = re.compile(r"(calc|min|max|clamp|)\((.*)\)")
-_WORD = re.compile(r"(?:[^\s,()]++|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))++")
+_WORD = re.compile(r"(?:[^\s,()]++|\((?:[^()]++|\((?:[^()]++|\([^)]*+\)?)*+\)?)*+\)?)++")
 _HEX = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 _LONGEST = 200
 
