@@ -15,7 +15,7 @@ from nbcli.sources.batches import decode_chunk
 from nbcli.sources.chunks import Batch, Chunk, Files, Parcel, Piece, Records, Skip
 from nbcli.sources.formats import ReadAs
 from nbcli.sources.objects import Document, Frame, is_frame, read_documents
-from nbcli.sources.parcels import in_chunks, opened, tapered
+from nbcli.sources.parcels import Bundle, bundled, in_chunks, opened, tapered
 from nbcli.sources.reading import Job, Reading
 from nbcli.sources.skips import Listener, Skips
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Path = str | os.PathLike[str]
 Sources = Path | Frame | Iterable[Path | Frame]
 Result = TypeVar("Result")
+Combine = Callable[[Iterator[Result]], list[Result]]
 
 _PEEKED_AT_ONCE = 20
 
@@ -86,15 +87,23 @@ class Input:
                 yield from map(decode_chunk, _opened(chunk, self.reading, _PEEKED_AT_ONCE))
 
     def map(
-        self, work: Callable[[Batch], Result], settings: Settings, at_once: int = BATCH_DOCUMENTS
+        self,
+        work: Callable[[Batch], Result],
+        settings: Settings,
+        at_once: int = BATCH_DOCUMENTS,
+        combine: Combine[Result] | None = None,
     ) -> Iterator[Result]:
-        """`work` for each batch, in order, perhaps in a worker. It may add to `batch.skipped`."""
+        """`work` for each batch, in order, perhaps in a worker. It may add to `batch.skipped`.
+
+        An executor's worker may take several chunks, and send what `combine` makes of the results.
+        """
         if not self._peeked:  # the settings are a model's, and so can guide the reading
             self.reading = self.reading._replace(settings=settings, batch_documents=at_once)
         self.skips.by_reason.clear()
-        task = partial(_worked, work, settings, self.reading)
+        task = partial(_worked, work, combine or list, settings, self.reading)
         chunks = tapered(chain(self._peeked, self._unread))
-        for results, skipped in workers.run(task, chunks, self.jobs, self._executor):
+        bundles = bundled(chunks, grows=bool(combine and self._executor))
+        for results, skipped in workers.run(task, bundles, self.jobs, self._executor):
             for skip in skipped:
                 self.skips.meet(skip)
             yield from results
@@ -128,16 +137,23 @@ def _opened(chunk: Parcel | Records, reading: Reading, most: int) -> Iterable[Fi
 
 
 def _worked(
-    work: Callable[[Batch], Result], settings: Settings, reading: Reading, chunk: Parcel | Records
+    work: Callable[[Batch], Result],
+    combine: Combine[Result],
+    settings: Settings,
+    reading: Reading,
+    bundle: Bundle,
 ) -> tuple[list[Result], list[Skip]]:
-    results, skipped = [], []
-    for content in _opened(chunk, reading, reading.batch_documents):
-        try:
-            batch = decode_chunk(content, settings)
-            if batch.file or len(batch.sources):
-                results.append(work(batch))
-            skipped += batch.skipped
-        except SourceError as error:
-            source, reason = error.args
-            skipped.append(Skip(source, reason, "failed"))
-    return results, skipped
+    skipped: list[Skip] = []
+
+    def results(chunk: Parcel | Records) -> Iterator[Result]:
+        for content in _opened(chunk, reading, reading.batch_documents):
+            try:
+                batch = decode_chunk(content, settings)
+                if batch.file or len(batch.sources):
+                    yield work(batch)
+                skipped.extend(batch.skipped)
+            except SourceError as error:
+                source, reason = error.args
+                skipped.append(Skip(source, reason, "failed"))
+
+    return combine(chain.from_iterable(map(results, bundle.chunks))), skipped

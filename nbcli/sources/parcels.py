@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from nbcli.sources.chunks import Chunk, File, Files, Messages, Parcel, Piece, Raw, Records, Skip
 from nbcli.sources.files import read_file
@@ -10,8 +11,19 @@ from nbcli.sources.flags import left_out_by_headers
 from nbcli.sources.mailboxes import attached_messages
 from nbcli.sources.reading import Reading
 
-_LONG_RUN = 8  # chunks
+_LONG_RUN, _MOST_BUNDLED = 8, 16  # chunks
+_BUNDLE_BYTES = 8 << 20
 NOTHING_ATTACHED = "no message is attached to it; forward the mail as an attachment"
+
+
+class Bundle(NamedTuple):
+    """What a worker is given at once."""
+
+    chunks: list[Parcel | Records]
+
+    @property
+    def size(self) -> int:
+        return sum(chunk.size for chunk in self.chunks)
 
 
 def in_chunks(pieces: Iterable[Piece], reading: Reading) -> Iterator[Chunk]:
@@ -48,6 +60,26 @@ def tapered(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         step = -(-len(parcel.items) // 3)
         for items in (parcel.items[i : i + step] for i in range(0, len(parcel.items), step)):
             yield Parcel(items, sum(item.size for item in items))
+
+
+def bundled(chunks: Iterator[Chunk], grows: bool) -> Iterator[Bundle | None]:
+    """One chunk to a bundle or, if it `grows`, more in the middle of a long run."""
+    held: list[Parcel | Records] = []
+    sent = 0
+    for chunk in chunks:
+        if chunk is None or not grows:
+            yield from (Bundle([one]) for one in held)
+            held.clear()
+            yield chunk and Bundle([chunk])
+            continue
+        held.append(chunk)
+        most = min(sent // _LONG_RUN, _MOST_BUNDLED)
+        # As many stay behind, to go one by one if they are the last.
+        if len(held) > 2 * most or Bundle(held).size > 2 * _BUNDLE_BYTES:
+            half = -(-len(held) // 2)
+            yield Bundle(held[:half])
+            held, sent = held[half:], sent + half
+    yield from (Bundle([one]) for one in held)
 
 
 def opened(parcel: Parcel, reading: Reading, most: int) -> Iterator[Files | Records]:

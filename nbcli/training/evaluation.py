@@ -163,7 +163,9 @@ def cross_validate(corpus: Corpus, split: Folds | Latest, top: int, priors: Prio
             raise nothing_to_learn(given.skips)
         rounds = split.assign(Places(*map(np.concatenate, zip(*places, strict=True))))
 
-        def part(number: int, tested: bool, work: Callable[[Examples], Any]) -> Iterator[Any]:
+        def part(
+            number: int, tested: bool, work: Callable[[Examples], Any], *_: object
+        ) -> Iterator[Any]:
             for examples, own in zip(replay(), np.split(rounds, bounds[1:-1]), strict=True):
                 if (wanted := (own == number) == tested).any():
                     yield work(examples.select(wanted))

@@ -21,7 +21,7 @@ from nbcli.roles import is_filtered
 from nbcli.settings import UNSURE, Settings, label_key
 from nbcli.sources.chunks import Batch, Skip
 from nbcli.sources.descriptions import arrivals, excerpts
-from nbcli.sources.input import Input
+from nbcli.sources.input import Combine, Input
 from nbcli.sources.skips import Skips
 
 Result = TypeVar("Result")
@@ -122,12 +122,14 @@ class Corpus(NamedTuple):
     named: bool = True  # whether features keep their text, as counting needs
     described: bool = False  # whether examples come with their excerpts and arrivals
 
-    def map(self, work: Callable[[Examples], Result]) -> Iterator[Result]:
+    def map(
+        self, work: Callable[[Examples], Result], combine: Combine[Result] | None = None
+    ) -> Iterator[Result]:
         """`work` for each batch, done in the worker that read it."""
         # To forget a whole document, its label is not needed.
         any_label = "?" if self.given.reading.job == "forget" else None
         prepare = partial(_prepare, self.settings, any_label, self.named, self.described, work)
-        return self.given.map(prepare, self.settings, self.batch_documents)
+        return self.given.map(prepare, self.settings, self.batch_documents, combine)
 
 
 def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[Examples]]]:

@@ -1,8 +1,9 @@
 """A new model from examples, or from other models."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ from nbcli.sources.skips import Skips
 from nbcli.training.examples import Examples, Shortlist, as_they_are, by_file, nothing_to_learn
 from nbcli.training.tuning import is_tunable, tune, untuned
 
-# Applies a function to each batch of examples, perhaps in other processes.
-MapExamples = Callable[[Callable[[Examples], Any]], Iterable[Any]]
+# Applies a function to each batch of examples, perhaps in other processes, as `Corpus.map` does.
+MapExamples = Callable[..., Iterable[Any]]
 
 
 def fit(settings: Settings, each: MapExamples, skipped: Skips, jobs: int) -> Model:
@@ -39,9 +40,11 @@ def count(settings: Settings, each: MapExamples) -> tuple[Totals, Seen]:
     ledger, seen, spellings = Ledger(), Seen(), Counter[str]()
 
     def tallied() -> Iterable[Examples]:
-        for examples, part in each(partial(_tally, Shortlist() if is_tunable(settings) else None)):
+        tally = partial(_tally, Shortlist() if is_tunable(settings) else None)
+        for examples, part in each(tally, _summed):
             ledger.add(part)
-            spellings.update(dict(zip(part.labels, part.documents.tolist(), strict=True)))
+            documents = np.bincount(examples.labels, minlength=len(examples.names)).tolist()
+            spellings.update(dict(zip(examples.names, documents, strict=True)))
             yield examples
 
     for file, group in by_file(tallied()):
@@ -117,6 +120,18 @@ def _tally(shortlist: Shortlist | None, examples: Examples) -> tuple[Examples, T
     return examples._replace(features=bare, sources=()), examples.totals(shortlist)
 
 
+def _summed(tallies: Iterator[tuple[Examples, Totals]]) -> list[tuple[Examples, Totals]]:
+    """Batches share most of their features, so their sum is far less to send."""
+    ahead = list(islice(tallies, 2))
+    if len(ahead) < 2:
+        return ahead
+    ledger, batches = Ledger(), []
+    for examples, part in chain(ahead, tallies):
+        ledger.add(part)
+        batches.append(examples)
+    return list(zip(batches, chain([ledger.total()], repeat(Totals.empty())), strict=False))
+
+
 def _sheet(batches: list[Examples]) -> Sheet:
     names = list(dict.fromkeys(name for examples in batches for name in examples.names))
     numbers = {name: number for number, name in enumerate(names)}
@@ -140,7 +155,7 @@ def _fit_tfidf(settings: Settings, batches: Iterable[Examples], skipped: Skips) 
     from nbcli.training.spool import spooled
 
     with spooled(batches) as replay:
-        counted, seen = count(settings, lambda work: map(work, map(_presence_only, replay())))
+        counted, seen = count(settings, lambda work, _: map(work, map(_presence_only, replay())))
         _require_classes(counted, skipped)
         table = counted.counts["words"]
         frequencies = np.add.reduceat(table.rows.values, table.rows.bounds[:-1])
