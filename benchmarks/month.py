@@ -12,7 +12,6 @@ SURE = 0.99  # as `filter` flags mail
 HABITS = {
     "moves it to Junk": lambda account, name: account / f".Junk/cur/{name}:2,S",
     "marks it as deleted": lambda account, name: account / f"cur/{name}:2,ST",
-    "moves it to Trash": lambda account, name: account / f".Trash/cur/{name}:2,S",
 }
 
 
@@ -23,7 +22,7 @@ def simulate(account, mails, habit, days=30, runs_a_day=24):
     comes before the filter has flagged anything, as a filter that has seen no spam flags none.
     """
     account, path = Path(account), f"{account}.json"
-    for folder in ("", ".Junk", ".Trash", ".Archive"):
+    for folder in ("", ".Junk", ".Archive"):
         for part in ("cur", "new", "tmp"):
             (account / folder / part).mkdir(parents=True)
     tally, unseen, model, runs = Counter(), deque(), None, days * runs_a_day
