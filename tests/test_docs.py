@@ -42,7 +42,8 @@ def test_commands(page, shell):
 
 
 def test_the_api_example(shell, capsys):
-    [example] = blocks(ROOT / "docs/api.md", "python")
+    example, with_scikit_learn, *_ = blocks(ROOT / "docs/api.md", "python")
+    exec(with_scikit_learn, {})
     exec(example, {})
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == [
         "shipping",
