@@ -1,6 +1,7 @@
 """What passes through the process that trains or classifies on a Dask cluster."""
 
 import pickle
+import re
 from concurrent.futures import Executor, Future
 from functools import partial
 from pathlib import Path
@@ -71,9 +72,13 @@ def main():
             *("Job", "input MB", "tasks MB", "model MB", "results MB", "copies of the model"),
             *("caller's CPU s", "as in one process"),
         )
-        measure(client, inputs.mailboxes("mail-1x", corpora, 1))
-        measure(client, inputs.mailboxes("mail-10x", corpora, 10))
-        measure(client, inputs.text_table("rows.csv", corpora, "rt-polarity", 300_000))
+        for source in (
+            inputs.mailboxes("mail-1x", corpora, 1),
+            inputs.mailboxes("mail-10x", corpora, 10),
+            inputs.text_table("rows.csv", corpora, "rt-polarity", 300_000),
+        ):
+            if re.search(given.only, source):
+                measure(client, source)
 
 
 if __name__ == "__main__":

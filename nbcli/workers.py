@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 _WORTH_WORKERS = 2 << 20  # bytes that are ready at once
 _LEAST_WORK = 1 << 18  # what a task counts as, however short its documents
 _MOST_JOBS = 8  # by default; one reader cannot feed more
+_LARGEST_SENT = 32 << 20  # bytes; sending more would hold it several times over
 _AHEAD = 3  # tasks under way for each job
 
 
@@ -75,7 +77,8 @@ def _in_workers(
     with sender as send:
         for task in chain(tasks, [None]):
             if task is not None:
-                pending.append((task, send(task)))
+                here = task.size > _LARGEST_SENT
+                pending.append((task, partial(work, task) if here else send(task)))
             while len(pending) > (0 if task is None else most):
                 first, receive = pending.popleft()
                 try:

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from nbcli import limits
+from nbcli.decode.document import starts_as_mail
+from nbcli.errors import InputError
 from nbcli.roles import readable, role_of
 from nbcli.settings import SPAM
 from nbcli.sources import streams
@@ -54,15 +57,15 @@ def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
 
 def _mailboxes(folder: str, ancestors: tuple[str, ...]) -> Iterator[str]:
     """Each Maildir, mbox and folder of mail files, however they are nested."""
-    if (real := os.path.realpath(folder)) in ancestors:
+    if (real := os.path.realpath(folder)) in ancestors or len(ancestors) > limits.FOLDER_DEPTH:
         return
     entries = listing(folder, hidden=True)
     own = ("cur", "new", "tmp") if is_maildir(entries) else ()
     names = [] if own else [name for name, kind in entries if kind == "file" and name[0] != "."]
     files = [os.path.join(folder, name) for name in names]
-    if own or any(map(_is_mail, files)):
+    if own or any(_is_mail(path) and _holds_mail(path) for path in files):
         yield folder
-    yield from (path for path in files if not _is_mail(path) and _is_mbox(path))
+    yield from (path for path in files if not _is_mail(path) and starts_as_mbox(_start(path)))
     for name, kind in entries:
         path = os.path.join(folder, name)
         if kind != "folder" or name in own or (name == "Attachments" and ".mbox/" in path):
@@ -79,8 +82,18 @@ def _is_mail(path: str) -> bool:
     return is_numbered or stem_and_suffix(name)[1] in ("eml", "emlx")
 
 
-def _is_mbox(path: str) -> bool:
-    return starts_as_mbox(next(streams.read_blocks(path, live=False), b""))
+def _holds_mail(path: str) -> bool:
+    """Caches number their files too."""
+    return not os.path.basename(path).isdigit() or starts_as_mail(_start(path))
+
+
+def _start(path: str) -> bytes:
+    try:
+        return next(streams.read_blocks(path, live=False), b"")
+    except FileNotFoundError:  # a lock that has just been lifted
+        return b""
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
 
 
 def _name(path: str, account: str) -> str:

@@ -77,5 +77,7 @@ def _listed(path: str) -> Iterator[str | None]:
 
 
 def _paths(names: list[bytes], separator: bytes | None) -> list[str]:
-    ending = b"" if separator == b"\0" else b"\r"
-    return [os.fsdecode(name.removesuffix(ending)) for name in names if name.strip()]
+    if separator != b"\0":
+        lines = chain.from_iterable(map(bytes.splitlines, names))
+        names = [line if os.path.lexists(line) else line.strip() for line in lines]
+    return [os.fsdecode(name) for name in names if name.strip()]

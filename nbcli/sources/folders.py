@@ -29,6 +29,13 @@ class Walk:
     def _claimed(self) -> set[str]:
         return set(map(os.path.realpath, self._paths))
 
+    @cached_property
+    def _claimed_in(self) -> dict[str, set[str]]:
+        names: dict[str, set[str]] = {}
+        for folder, name in map(os.path.split, self._claimed):
+            names.setdefault(folder, set()).add(name)
+        return names
+
     def source(self, path: str, label: str | None) -> Iterator[File | Skip]:
         if path != STDIN and os.path.isdir(path):
             return self._folder(path, label, ancestors=())
@@ -62,8 +69,7 @@ class Walk:
             return
         top = not ancestors and not real.endswith(".mbox")  # Apple Mail's subfolders are no labels
         in_maildir, maildir = os.path.basename(real) in ("cur", "new"), is_maildir(entries)
-        prefix, real_prefix = os.path.join(folder, ""), os.path.join(real, "")
-        claimed = {path.removeprefix(real_prefix) for path in self._claimed}
+        prefix, claimed = os.path.join(folder, ""), self._claimed_in.get(real, ())
         own = ("cur", "new") if maildir else ()
         for name, kind in entries:
             path = prefix + name

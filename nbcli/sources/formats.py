@@ -15,6 +15,7 @@ ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl", "json"]
 LABEL_PREFIX = "__label__"  # as fastText writes a line's label
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
+_MAIL_FILE = re.compile(rb"[^\s:]+(?:\.emlx?|:2,[A-Za-z]*)")
 _LONGEST_HEADER = 1 << 16
 _BY_SUFFIX = {
     "csv": "csv",
@@ -58,6 +59,8 @@ def lists_files(start: bytes) -> bool:
     start = start[:_LONGEST_HEADER].removeprefix(codecs.BOM_UTF8)
     *lines, _ = re.split(rb"\0|\r?\n", start + b"\n", maxsplit=10)
     paths = list(filter(None, lines))
+    if paths and all(map(_MAIL_FILE.fullmatch, paths)):  # even from another folder
+        return True
     return all(map(os.path.lexists, paths)) and any(
         b"/" in path or os.path.isfile(path) for path in paths
     )

@@ -129,6 +129,7 @@ def test_an_account_is_labelled_by_its_folders(layout):
         else:
             write(f"Mail/{'/'.join(path)}/1", letter(word))
     write("Mail/msgFilterRules.dat", 'version="9"\nlogging="no"\n')
+    write("Mail/cache/1", "no mail")
     write("Mail/.notmuch/xapian/1", "an index")
     assert labelled(account="Mail") == [
         *["ham:lunch", "ham:old", "ham:rescued", "spam:offer", "spam:pills", "spam:prize"]
@@ -214,10 +215,19 @@ def test_files_from_a_list(listed):
     assert "--files-from -" in run("learn", "-l", "spam", stdin=listed, code=1).err
 
 
+def test_a_list_with_stray_spaces(trained):
+    write("a", letter("offer"))
+    write("b ", letter("prize"))
+    found = objects("classify", "--files-from", "-", stdin=" a \nb \n")
+    assert [one["source"] for one in found] == ["a", "b "]
+
+
 def test_lists_that_name_nothing(trained):
     assert objects("classify", "--files-from", "-") == []
     assert "0 added" in run("learn", "-l", "spam", "--files-from", "-", "-m", "new.json").err
     assert "give a list of paths" in run("classify", "--files-from", "nowhere", code=1).err
+    for names in ("one.eml\ntwo.eml\n", "1.host:2,S\n"):
+        assert "--files-from -" in run("learn", "-l", "spam", stdin=names, code=1).err
     os.mkdir("spam")
     assert "1 added" in run("learn", "-l", "spam", stdin="spam\n").err
 
