@@ -78,12 +78,13 @@ class Browser:
         self._frame = target
         self._call("Emulation.setScriptExecutionDisabled", value=True)
         self._call("Fetch.enable")
-        self._resize(HEIGHT)
+        screen = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
+        self._call("Emulation.setDeviceMetricsOverride", **screen)
 
     def painted_words(self, html):
         self._call("Page.navigate", url="about:blank")
         self._call("Page.setDocumentContent", frameId=self._frame, html=html)
-        self._resize(HEIGHT)
+        self._picture(WIDTH, HEIGHT)  # meanwhile the images fail, and the layout settles
         height = self._evaluate("document.scrollingElement?.scrollHeight ?? 0")
         if height > TALLEST:
             return None
@@ -102,15 +103,6 @@ class Browser:
             "Page.captureScreenshot", clip=clip, captureBeyondViewport=True, optimizeForSpeed=True
         )
         return np.array(Image.open(io.BytesIO(base64.b64decode(shot["data"]))).convert("L"), "i2")
-
-    def _resize(self, height):
-        self._call(
-            "Emulation.setDeviceMetricsOverride",
-            width=WIDTH,
-            height=height,
-            deviceScaleFactor=1,
-            mobile=False,
-        )
 
     def _evaluate(self, script):
         return self._call("Runtime.evaluate", expression=script, returnByValue=True)["result"].get(

@@ -69,7 +69,7 @@ def _decoded(run: re.Match[str]) -> str:
 
 def _key(name: str) -> str:
     """Case, accents and what parts the words do not count."""
-    return re.sub(r"[\s_\u0300-\u036f-]", "", unicodedata.normalize("NFKD", name.casefold()))
+    return re.sub(r"[\s_\u0300-\u036f-]", "", unicodedata.normalize("NFKD", name[:100].casefold()))
 
 
 _ROLES = {_key(name): role for role, names in _NAMES.items() for name in names.split(",")}

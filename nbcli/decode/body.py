@@ -8,6 +8,7 @@ from nbcli import limits
 from nbcli.decode.charset import codec_for, decode_text, is_utf8, meta_codec
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import Part
+from nbcli.decode.patterns import regex
 from nbcli.decode.transfer import decode_transfer, decode_words, unflowed
 
 _FORMS = {
@@ -16,16 +17,16 @@ _FORMS = {
     **dict.fromkeys(("text/enriched", "text/richtext"), "tags"),
     **dict.fromkeys(("text/css", "text/javascript", "application/javascript"), ""),
 }
-_HTML_NAME = re.compile(r"\.(?:[sx]?html?|svg)\Z", re.IGNORECASE)
-_SIGNATURE = re.compile(
+_HTML_NAME = regex(r"\.(?:[sx]?html?|svg)\Z", re.IGNORECASE)
+_SIGNATURE = regex(
     rb"(?:\xef\xbb\xbf)?\s*+(?:(?P<rtf>\{\\rtf)|(?P<card>begin:v)|(?P<tags><\?xml)"
     rb"|(?P<html><(?:!doctype html|html|head|body|script|meta|div|svg|!--))"
     rb"|(?P<unread>GIF8|%PDF|%!|-----BEGIN (?!PGP SIGNED)))",
     re.IGNORECASE,
 )
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
+_CONTROL = regex(rb"[\0-\x08\x0e-\x19]")
 _SNIFFED_BYTES = 1024
-_QUOTED_FROM = re.compile(r"^>+From ", re.MULTILINE)
+_QUOTED_FROM = regex(r"^>+From ", re.MULTILINE)
 _MOST_DETECTIONS = 16
 
 

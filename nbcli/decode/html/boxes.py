@@ -4,10 +4,12 @@ There is no layout here: only offsets and sizes that are written down count.
 """
 
 import math
-import re
 from typing import NamedTuple
 
 from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length, words
+from nbcli.decode.patterns import regex
+
+INLINE = ("inline", "contents", "initial", "unset")
 
 _SIDES = ("top", "right", "bottom", "left")
 _LENGTHS = {*_SIDES, "margin-top", "margin-left", "padding-top", "padding-left", "text-indent"}
@@ -15,24 +17,24 @@ _LENGTHS |= {"padding-bottom", "padding-right"}
 _LENGTHS |= {f"{bound}{axis}" for bound in ("", "min-", "max-") for axis in ("width", "height")}
 _SHORTHANDS = {"inset": "", "margin": "margin-", "padding": "padding-"}
 _KEYWORDS = {
-    "display": re.compile(
+    "display": regex(
         r"none|contents|initial|unset|inherit|(?:inline|block|flow|flex|grid|table|list-item|ruby"
         r"|-webkit-(?:inline-)?(?:box|flex))(?:[ -](?:block|flex|grid|table|flow|root|cell|row"
         r"|caption|group|header|footer|column))*"
     ),
-    "position": re.compile("static|relative|absolute|fixed|sticky|initial|unset"),
-    "float": re.compile("left|right|none"),
-    "content-visibility": re.compile("visible|hidden|auto"),
+    "position": regex("static|relative|absolute|fixed|sticky|initial|unset"),
+    "float": regex("left|right|none"),
+    "content-visibility": regex("visible|hidden|auto"),
     **dict.fromkeys(
         ("overflow", "overflow-x", "overflow-y"),
-        re.compile("(?:(?:visible|hidden|clip|scroll|auto|initial|unset) ?){1,2}"),
+        regex("(?:(?:visible|hidden|clip|scroll|auto|initial|unset) ?){1,2}"),
     ),
 }
 _EFFECTS = ("opacity", "filter", "zoom", "transform", "scale", "translate", "clip", "clip-path")
 BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS}
 
-_FUNCTION = re.compile(r"(?<![\w-])([\w-]++)\(((?:[^()]++|\([^)]*+\)?)*+)\)?")
-_HARMLESS = re.compile(
+_FUNCTION = regex(r"(?<![\w-])([\w-]++)\(((?:[^()]++|\([^)]*+\)?)*+)\)?")
+_HARMLESS = regex(
     r"display:(?:block|inline|inline-block|table|table-cell)|float:.*"
     r"|(?:margin|padding)[\w-]*:(?:(?:auto|\d\d?(?:\.\d+)?(?:px|pt)?|0[a-z]+)(?: |\Z))++"
     r"|[\w-]*(?:width|height):(?:auto|[1-9]\d+(?:px|pt|%)?)"
@@ -96,9 +98,6 @@ class Box(NamedTuple):
             is_tiny,
             is_clipped,
         )
-
-
-INLINE = ("inline", "contents", "initial", "unset")
 
 
 def may_conceal(declared: tuple[tuple[str, str], ...]) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, display_of, may_conceal
+from nbcli.decode.html.boxes import BOX_PROPERTIES, display_of, may_conceal
 from nbcli.decode.html.guards import RENAMED
 from nbcli.decode.html.style import Declared, cascaded
 from nbcli.decode.html.values import legacy_color
@@ -36,7 +36,7 @@ HINTS = frozenset(("color", "size", "bgcolor", "background", "hidden", "popover"
 
 
 class Element(NamedTuple):
-    parts_words: bool  # an inline element does not: "fr<b></b>ee" reads "free"
+    display: str
     declared: Declared  # empty if it can change nothing
     particular: str  # its tag, if that asks for more than a style
 
@@ -73,12 +73,11 @@ def element(
         presented.append("background-image:url()")
     declared = cascaded((";".join(presented), *rules, style or ""))
     display = display_of(declared)
-    parts_words = display not in INLINE and not display.startswith("inline")
     if tag in ("html", "body"):  # their overflow is the window's
         declared = tuple([one for one in declared if not one[0].startswith("overflow")])
     if tag != "img" and not may_conceal(declared):
         declared = tuple([one for one in declared if one[0] not in BOX_PROPERTIES])
-    return Element(parts_words, declared, tag if tag in _PARTICULAR else "")
+    return Element(display, declared, tag if tag in _PARTICULAR else "")
 
 
 def page_colors(body: Attributes) -> str:

@@ -5,16 +5,18 @@ from collections import Counter
 from itertools import islice
 
 from nbcli.decode.excerpt import excerpt
+from nbcli.decode.patterns import regex
 
-# These are compiled on first use, which most runs never come to.
 _LONG_RUN = rb"[<>][^<>]{%d,}+"
-_REPEATS = rb"((?:<[^<]{0,500}+){1,6}?)\1{32,}+"
+_REPEATS = regex(rb"((?:<[^<]{0,500}+){1,6}?)\1{32,}+")
 _VALUE = r"""\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)"""
 _NAME = r"(?:[^\s/<>=]|<(?![a-z/]))"
-_ATTRIBUTE = rf"(?ai)((?:={_NAME}*+|{_NAME}++))({_VALUE})?"
-_TAG = rf"(?ai)(</?[a-z](?:{_NAME}|=)*+)((?:[\s/]++|(?:={_NAME}*+|{_NAME}++)(?:{_VALUE})?+)++)"
+_ATTRIBUTE = regex(rf"(?ai)((?:={_NAME}*+|{_NAME}++))({_VALUE})?")
+_TAG = regex(
+    rf"(?ai)(</?[a-z](?:{_NAME}|=)*+)((?:[\s/]++|(?:={_NAME}*+|{_NAME}++)(?:{_VALUE})?+)++)"
+)
 _FORMATTING = "(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\\s/>])"
-_FORMATTING_TAG = (
+_FORMATTING_TAG = regex(
     rf"""(?ai)<(?=[abcefinstu])(?!t[adr]){_FORMATTING}(?:[^<>=]++|{_VALUE})*+(?:<[^>]*+)?"""
 )
 
@@ -61,7 +63,7 @@ def html_excerpt(html: bytes, most_bytes: int, most_tags: int) -> bytes:
     if len(html) > most_bytes:
         html = _without_middle(html, most_bytes // 2, len(html) - most_bytes // 2)
     if len(html) > most_tags and html.count(b"<") > most_tags:
-        html = re.sub(_REPEATS, rb"\1\1", html)
+        html = _REPEATS.sub(rb"\1\1", html)
         if (tags := html.count(b"<")) > most_tags:
             starts = (found.start() for found in re.finditer(b"<", html))
             end = next(islice(starts, most_tags // 2, None))
@@ -74,7 +76,7 @@ def tamed_html(html: str, tags: int, sharing: int) -> str:
     """The parser's time grows with the square of the names of attributes, and it copies every
     unclosed <b> into each later paragraph. Under another name that is a plain element."""
     if len(html) * sharing > _HARMLESS_LENGTH:
-        html = re.sub(_TAG, _with_attributes_read, html)
+        html = _TAG.sub(_with_attributes_read, html)
     most = _COPIED_BYTES // sharing // max(tags, 1)
     if len(html) * _NODE_BYTES // 8 > most and _copied_bytes(html) > most:
         html = re.sub(rf"(?ai)(</?)(?={_FORMATTING})", rf"\1{RENAMED}", html)
@@ -91,7 +93,7 @@ def _without_middle(html: bytes, end: int, start: int) -> bytes:
 def _with_attributes_read(tag: re.Match[str]) -> str:
     kept = [
         name + value.replace("<", "&lt;")
-        for name, value in re.findall(_ATTRIBUTE, tag[2])
+        for name, value in _ATTRIBUTE.findall(tag[2])
         if name.lower() in _ATTRIBUTES_READ
     ]
     return " ".join([tag[1], *kept, "/" * tag[2].endswith(("/", " /"))])
@@ -100,7 +102,7 @@ def _with_attributes_read(tag: re.Match[str]) -> str:
 def _copied_bytes(html: str) -> int:
     """The most that one paragraph can take over: a link, and three of each other start tag."""
     link = others = 0
-    for tag, count in Counter(re.findall(_FORMATTING_TAG, html)).items():
+    for tag, count in Counter(_FORMATTING_TAG.findall(html)).items():
         if tag[1] in "aA":
             link = max(link, len(tag))
         else:

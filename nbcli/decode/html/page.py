@@ -10,8 +10,9 @@ from nbcli.decode.html.elements import HINTS, Attributes, hints, page_colors
 from nbcli.decode.html.guards import tamed_html
 from nbcli.decode.html.steps import Steps, new_step, steps_from
 from nbcli.decode.html.style import Style, computed
+from nbcli.decode.patterns import regex
 
-_STANDARD_DOCTYPE = re.compile(
+_STANDARD_DOCTYPE = regex(
     r"\s*+(?:<[!?](?!doctype)[^>]*+>\s*+)*+<!doctype\s++html(?![^>]{0,99}?(?:html [23]|ietf"
     r"""|html 4\.0 [tf]|html 4\.01 [tf][^>"']*+["']\s*+>))[\s>]""",
     re.IGNORECASE,
@@ -86,7 +87,7 @@ def _walk(node: LexborNode | None, style: Style, rules: dict[int, tuple[str, ...
                 if parts_words:
                     pieces.append("\n")
                     if not shows_text and not style.box.has_line and node.tag == "br":
-                        style = computed(style, _NEXT_LINE) or style
+                        style = computed(style, _NEXT_LINE, "inline") or style
                         steps, shows_text = steps_from(style), style.shows_text
                 if (child := node.first_child) is not None:
                     above.append((node, style, steps, parts_words, outer_link))

@@ -3,14 +3,15 @@
 from collections.abc import Hashable
 from typing import Any
 
+from nbcli.decode.html.boxes import INLINE
 from nbcli.decode.html.elements import Element, element
 from nbcli.decode.html.style import Style, computed
 
 _MOST_CHARACTERS = 1 << 23
 _ENTRY_CHARACTERS = 256
 
-# The element's style (None if it is not displayed), the steps from that style, and the
-# `parts_words` and `particular` of `Element`. A plain tuple is the quickest to unpack.
+# The element's style (None if it is not displayed), the steps from that style, whether it parts
+# words ("fr<b></b>ee" reads "free") and its `particular`. A plain tuple is the quickest to unpack.
 Step = tuple[Style | None, "Steps", bool, str]
 Steps = dict[Hashable, Step]
 
@@ -28,9 +29,11 @@ def new_step(parent: Style, steps: Steps, key: Hashable, written: tuple[Any, ...
     _make_room(_ENTRY_CHARACTERS + len(str(written)))
     if (own := _elements.get(written)) is None:
         own = _elements[written] = element(*written)
-    style = computed(parent, own.declared) if own.declared else parent
+    may_change = own.declared or parent.ground != parent.block_ground
+    style = computed(parent, own.declared, own.display) if may_change else parent
     inner = steps if style is parent else steps_from(style)
-    step = steps[key] = style, inner, own.parts_words, own.particular
+    parts_words = own.display not in INLINE and not own.display.startswith("inline")
+    step = steps[key] = style, inner, parts_words, own.particular
     return step
 
 

@@ -1,12 +1,12 @@
 """From an element's declarations and its parent's style to whether its text can be read."""
 
 import math
-import re
 from typing import NamedTuple
 
 from nbcli.decode.html import css
-from nbcli.decode.html.boxes import BOX_PROPERTIES, Box
+from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, Box
 from nbcli.decode.html.values import BLACK, WHITE, Color, color, length, words
+from nbcli.decode.patterns import regex
 
 Declared = tuple[tuple[str, str], ...]  # properties and their values, weakest first
 
@@ -32,16 +32,16 @@ _PROPERTIES = {
 _INHERITS = ("inherit", "unset")
 _VISIBLE = {"visible": True, "initial": True, "hidden": False, "collapse": False}
 _GREY: Color = (0.5, 0.5, 0.5, 1)
-_MAY_MATTER = re.compile(
+_MAY_MATTER = regex(
     r"color|font(?!-[fwv]|-st)|display|visib|opac|backg|posit|overf|clip|transf|scale|zoom|filter"
     r"|indent|content|shadow|stroke|all|[:\s]-|\d{3}|:\s*+[0-3]\b|--|\\|transl"
 )
-_BACKGROUND_WORD = re.compile(
+_BACKGROUND_WORD = regex(
     r"[\d.+/-]|calc|(?:none|(?:no-)?repeat|top|bottom|left|right|center|fixed|scroll|local|cover"
     r"|contain|auto|round|space|text|initial|inherit|unset|\w+-box)\b"
 )
-_IMAGE = re.compile(r"url\(|gradient\(|image-set\(")
-_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
+_IMAGE = regex(r"url\(|gradient\(|image-set\(")
+_VARIABLE = regex(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
 _MOST_VARIABLES = 128
 _LONGEST_VALUE = 1024
 
@@ -58,6 +58,7 @@ class Style(NamedTuple):
     body_color: Color = BLACK
     inks: tuple[Color | None, ...] = (None,) * len(_INKS)
     ground: Color | None = WHITE  # None if it is an image
+    block_ground: Color | None = WHITE  # an inline background is not behind the blocks inside it
     box: Box = Box()
     variables: Declared = ()
 
@@ -78,8 +79,10 @@ def cascaded(blocks: tuple[str, ...]) -> Declared:
     return (*normal, *important)
 
 
-def computed(parent: Style, declared: Declared) -> Style | None:
+def computed(parent: Style, declared: Declared, display: str) -> Style | None:
     """None if nothing inside the element can be seen, whatever its own style."""
+    if not display.startswith("inline") and parent.ground != parent.block_ground:
+        parent = parent._replace(ground=parent.block_ground)
     variables = parent.variables
     if own := [one for one in declared if one[0].startswith("--")]:
         variables = tuple({one[0]: one for one in (*variables, *own)}.values())[-_MOST_VARIABLES:]
@@ -121,6 +124,7 @@ def computed(parent: Style, declared: Declared) -> Style | None:
         body_color,
         inks,
         ground,
+        parent.block_ground if display in INLINE else ground,
         box,
         variables,
     )
@@ -197,4 +201,4 @@ def _contrast(ink: Color, ground: Color | None) -> float:
     if ground is None:
         return ink[3]
     red, green, blue = ink[0] - ground[0], ink[1] - ground[1], ink[2] - ground[2]
-    return ink[3] * math.sqrt(0.3 * red**2 + 0.59 * green**2 + 0.11 * blue**2)
+    return ink[3] * math.hypot(0.45 * red, 0.88 * green, 0.16 * blue)
