@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench bench-wide bench-accuracy bench-stress bench-hiding bench-visibility
+.PHONY: demo test lint bench
 
 demo: .venv/core
 	$(BIN)/nbcli train sample_data/corpus -m .venv/demo.json
@@ -19,8 +19,9 @@ lint: .venv/dev
 bench: .venv/dev
 	$(BIN)/python -m benchmarks.speed $(corpora) $(ARGS)
 
-bench-wide bench-accuracy bench-stress bench-hiding bench-visibility: .venv/dev
-	$(BIN)/python -m benchmarks.$(@:bench-%=%) $(corpora) $(ARGS)
+# bench-later-mail runs benchmarks/later_mail.py, and so on.
+bench-%: .venv/dev
+	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(corpora) $(ARGS)
 
 corpora = "$(or $(CORPORA),$(error name the folder of corpora, as in make $@ CORPORA=~/corpora; docs/benchmarks.md lists them))"
 

@@ -65,6 +65,19 @@ def mailboxes(path, corpora, copies):
 
 
 @once
+def account(path, corpora, count):
+    """A Maildir with a Junk folder, in which everything has been read."""
+    files = splits.mails(corpora)
+    messages = varied([file.read_bytes() for file in files], count // len(files) + 1)
+    for number, message in zip(range(count), messages, strict=False):
+        folder = path / (".Junk" if files[number % len(files)].parent.name == "spam" else "")
+        for part in ("cur", "new", "tmp"):
+            (folder / part).mkdir(parents=True, exist_ok=True)
+        stamped = re.sub(rb"(?im)^(message-id: <)", rb"\g<1>%d." % number, message, count=1)
+        (folder / "cur" / f"{number}.mail:2,S").write_bytes(stamped)
+
+
+@once
 def mixed_mail(path, corpora, count):
     """Like `mailboxes`, with three mails in five given a Russian, Japanese or Chinese subject and
     body. The Russian and the Japanese have the bytes of those languages, if not their words."""

@@ -17,23 +17,14 @@ def inputs_of(table):
     return table["text"] if "text" in table else table.drop(columns="label")
 
 
-def train_lines(source):
-    with open(source) as lines:
-        labels, _, texts = zip(*(line.partition(" ") for line in lines), strict=True)
-    return text_model().fit(texts, labels)
-
-
-def classify_lines(source, model):
-    with open(source) as lines:
-        print("\n".join(model.predict(lines)))
-
-
 def train_table(source):
     import pandas
-    from sklearn.naive_bayes import GaussianNB
+    from sklearn.linear_model import LogisticRegression
 
     table = pandas.read_csv(source, keep_default_na=False)
-    return (text_model() if "text" in table else GaussianNB()).fit(inputs_of(table), table["label"])
+    return (text_model() if "text" in table else LogisticRegression()).fit(
+        inputs_of(table), table["label"]
+    )
 
 
 def classify_table(source, model):

@@ -27,10 +27,10 @@ def training(source, documents, options=""):
     )
 
 
-def bogofilter_training(folder, options=""):
+def bogofilter_training(folder, count, options=""):
     def did_the_work():
         counts = shell("bogoutil -w bogofilter/wordlist.db .MSG_COUNT").split()[-2:]
-        return sum(map(int, counts)) % MAILS == 0 and all(map(int, counts))
+        return sum(map(int, counts)) == count and all(map(int, counts))
 
     both = [
         f"{BOGOFILTER} {options} -M -{flag} -I {folder}/{label}.mbox"
@@ -45,39 +45,39 @@ def prepare(*jobs):
 
 
 def mail(corpora):
-    for copies, times in ((1, ""), (10, "ten times ")):
-        folder, count = inputs.mailboxes(f"mail-{copies}", corpora, copies), MAILS * copies
-        ours, theirs = training(folder, count), bogofilter_training(folder)
-        yield f"train on {times}6,046 mails", "bogofilter", ours, [theirs]
-        if copies == 1:
-            textbook = training(folder, count, "--variant multinomial")
-            yield "train multinomial on 6,046 mails", "bogofilter", textbook, [theirs]
+    for name, folder, count in (
+        ("6,046 mails", inputs.mailboxes("mail-1", corpora, 1), MAILS),
+        ("60,460 mails", inputs.mailboxes("mail-10", corpora, 10), 10 * MAILS),
+        ("30,000 mails in mixed scripts", inputs.mixed_mail("mixed", corpora, 30_000), 30_000),
+        ("2,000 newsletters", inputs.newsletters("newsletters", corpora, 2000), 2000),
+    ):
+        ours, theirs = training(folder, count), bogofilter_training(folder, count)
+        yield f"train on {name}", "bogofilter", ours, [theirs]
         # A large database is faster with these, and a small one without: both are timed.
         logged = "--db-transaction=yes -k128"
-        prepare(bogofilter_training(folder, logged))
+        prepare(bogofilter_training(folder, count, logged))
         shell("rm -rf logged; mv bogofilter logged")
-        prepare(theirs)
+        prepare(theirs, ours)
         modes = (BOGOFILTER, f"bogofilter -C -d logged {logged}")
-        sources = {"mbox": (folder, f"cat {folder}/*.mbox | {{}} -M -T")}
-        if copies == 1:
-            files = corpora / "spamassassin"
-            sources["files"] = (files, f"find {files}/ -type f | {{}} -b -T")
-        for variant in ("auto", "multinomial") if copies == 1 else ("auto",):
-            prepare(training(folder, count, f"--variant {variant}"))
-            for form, (source, peer) in sources.items():
-                yield (
-                    f"classify {times}6,046 mails, {form}" + f", {variant}" * (variant != "auto"),
-                    "bogofilter",
-                    Job(f"{NBCLI} classify {source}", printed(count + 1)),
-                    [Job(peer.format(mode), printed(count)) for mode in modes],
-                )
+        yield (
+            f"classify {name}",
+            "bogofilter",
+            Job(f"{NBCLI} classify {folder}", printed(count + 1)),
+            [Job(f"cat {folder}/*.mbox | {mode} -M -T", printed(count)) for mode in modes],
+        )
+
+
+def hourly(corpora):
+    command = f"{NBCLI} learn --account {inputs.account('account', corpora, 12_000)}"
+    first = Job(command, said("Wrote"), "rm -f model.json .model.json.*")
+    again = Job(command, said("12,000 unchanged"), f"{command}")
+    yield "learn 12,000 unchanged mails again", "its first run", again, [first]
 
 
 def short_lines(corpora):
     for name, classes in (("sms", 2), ("banking77", 77)):
         size = len(splits.rows(corpora / "text" / name / "train.csv"))
         few = inputs.lines(f"{name}-few", corpora, name, size, True)
-        many = inputs.lines(f"{name}-labelled", corpora, name, MILLION, True)
         plain = inputs.lines(f"{name}-plain", corpora, name, MILLION, False)
         what, classify = (
             f"a million lines, {classes} classes",
@@ -89,32 +89,14 @@ def short_lines(corpora):
         shell(f"fasttext supervised -input {few} -output fasttext -wordNgrams 2 -dim 20 -epoch 25")
         theirs = Job(f"fasttext predict fasttext.bin {plain}", printed(MILLION))
         yield f"classify {what}", "fastText", labels, [theirs]
-        for form in ("tsv", "csv", "json") if classes == 2 else ():
-            ours = Job(f"{classify} --format {form} --no-header", printed(MILLION))
-            yield f"classify {what}, as {form}", "--format label", ours, [labels]
-
-        textbook = "--read-as lines --variant multinomial"
-        prepare(training(few, size, textbook))
-        shell(f"{SCRIPT} train_lines {few} model.pickle")
-        theirs = Job(f"{SCRIPT} classify_lines {plain} model.pickle", printed(MILLION))
-        yield f"classify {what}, multinomial", "scikit-learn", labels, [theirs]
-        theirs = Job(f"{SCRIPT} train_lines {many} model.pickle", said("trained"))
-        yield (
-            f"train multinomial on {what}",
-            "scikit-learn",
-            training(many, MILLION, textbook),
-            [theirs],
-        )
 
 
 def tables(corpora):
-    text = inputs.text_table("text.csv", corpora, "sms", MILLION)
-    for kind, table, options in (
-        ("text", text, ""),
-        ("text, multinomial", text, "--variant multinomial"),
-        ("numbers", inputs.number_table("numbers.csv", MILLION), ""),
+    for kind, table in (
+        ("text", inputs.text_table("text.csv", corpora, "sms", MILLION)),
+        ("numbers", inputs.number_table("numbers.csv", MILLION)),
     ):
-        ours = training(table, MILLION, options)
+        ours = training(table, MILLION)
         theirs = Job(f"{SCRIPT} train_table {table} model.pickle", said("trained"))
         yield f"train on a million rows of {kind}", "pandas", ours, [theirs]
         prepare(ours, theirs)
@@ -141,28 +123,10 @@ def one_message(corpora):
     imports = Job(
         f"OPENBLAS_NUM_THREADS=1 exec {sys.executable} -c 'import click, numpy'", printed(0)
     )
-    for copies in (10, 1):
-        folder = inputs.mailboxes(f"mail-{copies}", corpora, copies)
-        prepare(training(folder, MAILS * copies))
-        yield (
-            f"one message, model of {MAILS * copies:,} mails",
-            "import click, numpy",
-            classify,
-            [imports],
-        )
-    for command, check in (("inspect", said("vocabulary")), (f"explain {message}", said("total"))):
-        ours = Job(f"exec {NBCLI} {command} --format table", check)
-        yield f"one {command.split()[0]}", "our classify", ours, [classify]
-    ours = Job(f"exec {NBCLI} learn spam={message}", said("1 added"), f"{NBCLI} forget {message}")
-    script = 'import json; print(json.dumps(json.load(open("model.json"))))'
-    yield (
-        "learn a message",
-        "json module",
-        ours,
-        [Job(f"{sys.executable} -c '{script}'", printed(1))],
-    )
+    folder = inputs.mailboxes("mail-1", corpora, 1)
+    prepare(training(folder, MAILS), bogofilter_training(folder, MAILS))
+    yield "one message, cold", "import click, numpy", classify, [imports]
 
-    prepare(bogofilter_training(folder))
     Path("some").write_text("".join(f"{file}\n" for file in splits.mails(corpora)[::12][:500]))
     each = "while read file; do {} < $file; done < some"
     with server():
@@ -179,6 +143,7 @@ def main():
         "spamassassin/ham",
         "spamassassin/spam",
         "text/sms/train.csv",
+        "text/thucnews/train.csv",
         "text/banking77/train.csv",
     ]
     programs = ["bogofilter", "bogoutil", "fasttext", "spamc", "/usr/bin/time"]
@@ -186,7 +151,7 @@ def main():
     group, _, pattern = given.only.partition(":")
     with workplace(given.keep):
         heading("Job", "nbcli", "Against", "Its time", "Speed-up")
-        for races in (mail, short_lines, tables, one_message):
+        for races in (mail, hourly, short_lines, tables, one_message):
             for name, peer, ours, modes in races(given.corpora) if group in races.__name__ else ():
                 if re.search(pattern, name):
                     runs = given.runs * (QUICK_RUNS if name.startswith("one") else 1)

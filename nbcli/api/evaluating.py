@@ -2,15 +2,15 @@
 
 from typing import Unpack
 
-from nbcli.api.models import TrainOptions, tell_skips
+from nbcli.api.models import TrainOptions
 from nbcli.errors import OptionError
 from nbcli.model.priors import Priors, with_priors
 from nbcli.model.trained import Model
 from nbcli.sources.input import Input, Options, Sources
 from nbcli.training import evaluation, splits
 from nbcli.training.choice import Recipe, choose
+from nbcli.training.corpus import Corpus
 from nbcli.training.evaluation import Evaluation
-from nbcli.training.examples import Corpus
 
 
 def evaluate(
@@ -25,7 +25,7 @@ def evaluate(
     given = Input(options, sources, job="train")
     corpus = Corpus(given, model.settings, model.batch_documents, named=False, described=True)
     result = evaluation.assess(with_priors(model, priors), corpus, top)
-    tell_skips(given)
+    given.skips.tell()
     return result
 
 
@@ -51,5 +51,5 @@ def cross_validate(
     result = evaluation.cross_validate(corpus, split, top, priors)
     for note in choice.notes:
         given.listener.note(note)
-    tell_skips(given)
+    given.skips.tell()
     return result

@@ -4,14 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import accumulate
 from typing import Literal, Unpack
-
-from msgspec.structs import replace
 
 from nbcli.api.register import Register
 from nbcli.errors import InputError, ModelError, OptionError
-from nbcli.model.totals import Totals
 from nbcli.model.trained import Model
 from nbcli.settings import FeatureMode, Settings, Variant
 from nbcli.sources.flags import DELETED, UNREAD
@@ -20,13 +16,10 @@ from nbcli.sources.objects import Document
 from nbcli.sources.parcels import NOTHING_ATTACHED
 from nbcli.store import saving
 from nbcli.store.loading import load
-from nbcli.training import fit, update
-from nbcli.training.choice import TEXTBOOK_BELOW, Recipe, choose
-from nbcli.training.examples import NO_LABEL, Corpus, Examples, as_they_are, nothing_to_learn
-from nbcli.training.tuning import untuned
+from nbcli.training import fit, growth, update
+from nbcli.training.choice import Recipe
+from nbcli.training.corpus import NO_LABEL, Corpus, nothing_to_learn
 from nbcli.training.update import Change
-
-_MOST_READ_TWICE = 1000  # documents
 
 
 class TrainOptions(Options, total=False):
@@ -67,13 +60,13 @@ def learn(
         if not isinstance(model, Model) and not attached:
             register = Register(os.path.expanduser(model), old, given.reading)
             given.sieve = register.sieve
-        start = old or _made(Recipe(), given, _empty_model, growing=True)
+        start = old or growth.made(Recipe(), given, growth.empty_model, growing=True)
         apply = partial(update.learn, known=register.known if register else ())
-        change = _changed(start, given, apply)
+        change = growth.changed(start, given, apply)
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not read and _was_a_mistake(given, starts_model=old is None):
             raise nothing_to_learn(given.skips)
-        tell_skips(given)
+        given.skips.tell()
         keep(change)
         if register:
             register.save(change.model, change.sightings)
@@ -90,8 +83,8 @@ def forget(
     """Take learned documents out again. Given a path, the file is updated."""
     given = Input(options, sources, documents, job="forget")
     with _opened(model) as (old, keep):
-        change = _changed(_required(old, model), given, update.forget)
-        tell_skips(given)
+        change = growth.changed(_required(old, model), given, update.forget)
+        given.skips.tell()
         return keep(change)
 
 
@@ -104,9 +97,9 @@ def observe(
     """Count some documents as `train` would, every copy of them, in a model or a new one."""
     recipe = Recipe.take_from(options)
     given = Input(options, documents=documents, labels=labels, job="train")
-    start = model or _made(recipe, given, _empty_model)
+    start = model or growth.made(recipe, given, growth.empty_model)
     fit.require_updatable(start, "this model")
-    return _changed(start, given, update.observe).model
+    return growth.changed(start, given, update.observe).model
 
 
 def prune(model: Model | Path, min_count: int = 2) -> Model:
@@ -129,18 +122,7 @@ def merge(models: Iterable[Model | Path], *, jobs: int = 1) -> Model:
     names = [
         f"model {n}" if isinstance(own, Model) else os.fspath(own) for n, own in enumerate(given, 1)
     ]
-    grown = [shard.understudy or shard for shard in shards]
-    if len({shard.settings.summary for shard in grown}) > 1:
-        return fit.merge(shards, names, jobs)
-    merged = fit.merge(grown, names, jobs)
-    if _is_tiny(merged) and all(shard.understudy for shard in shards):
-        return replace(fit.merge(shards, names, jobs), understudy=merged)
-    return merged
-
-
-def tell_skips(given: Input) -> None:
-    for note in given.skips.notes():
-        given.listener.note(note)
+    return growth.merged(shards, names, jobs)
 
 
 def _was_a_mistake(given: Input, starts_model: bool) -> bool:
@@ -158,50 +140,9 @@ def _train(recipe: Recipe, given: Input) -> Model:
     def fitted(settings: Settings) -> Model:
         return fit.fit(settings, Corpus(given, settings).map, given.skips, given.jobs)
 
-    model = _made(recipe, given, fitted)
-    tell_skips(given)
+    model = growth.made(recipe, given, fitted)
+    given.skips.tell()
     return model
-
-
-def _made(
-    recipe: Recipe, given: Input, make: Callable[[Settings], Model], *, growing: bool = False
-) -> Model:
-    """A model of the settings that suit some input, with an understudy if that is tiny."""
-    choice = choose(recipe, given.peek(), growing=growing)
-    model = replace(make(choice.settings), understudy=choice.understudy and make(choice.understudy))
-    for note in choice.notes:
-        given.listener.note(note)
-    return model
-
-
-def _empty_model(settings: Settings) -> Model:
-    return Model.estimate(settings, Totals.empty(), untuned(settings))
-
-
-def _changed(
-    model: Model, given: Input, apply: Callable[[Model, Iterable[Examples], int], Change]
-) -> Change:
-    """A tiny model's understudy changes with it, and takes its place once it is large enough."""
-
-    def applied(own: Model) -> Change:
-        corpus = Corpus(given, own.settings, own.batch_documents)
-        return apply(own, corpus.map(as_they_are), given.jobs)
-
-    if not model.understudy:
-        return applied(model)
-    sizes = accumulate(len(batch.sources) for batch in given.peek(model.settings))
-    is_much = any(size > _MOST_READ_TWICE for size in sizes)
-    grown = applied(model.understudy)
-    if is_much or not _is_tiny(grown.model):
-        return grown if grown.modified else grown._replace(model=model)
-    change = applied(model)
-    if not change.modified and not grown.modified:
-        return change
-    return change._replace(model=replace(change.model, understudy=grown.model), modified=True)
-
-
-def _is_tiny(model: Model) -> bool:
-    return bool(model.totals.documents.sum() < TEXTBOOK_BELOW)
 
 
 def _required(model: Model | None, path: object) -> Model:

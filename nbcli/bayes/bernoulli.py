@@ -4,7 +4,7 @@ import numpy as np
 
 from nbcli.arrays import Array, sums
 from nbcli.bayes.counts import Rows
-from nbcli.bayes.multinomial import Log, Multinomial, Terms
+from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
 
 
 class Bernoulli(Multinomial):
@@ -20,12 +20,12 @@ class Bernoulli(Multinomial):
     def denominators(self) -> Array:
         return self.documents + self.smoothing
 
-    def lacking(self, counts: Array, log: Log) -> Array:
+    def lacking(self, counts: Array, log: Logarithm) -> Array:
         """What the absence of some words, (words, classes), would add to each class."""
         logs: Array = (log(self.documents - counts + self.alpha) - log(self.denominators)).sum(0)
         return logs
 
-    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+    def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
         """The base is the score of an empty document. Each word swaps 1 - P for P."""
         having = super().terms(rows, uses, log)
         lacking_unseen = log(self.documents + self.alpha)

@@ -4,7 +4,7 @@ import numpy as np
 
 from nbcli.arrays import Array, owners, sums
 from nbcli.bayes.counts import Rows
-from nbcli.bayes.multinomial import Log, Multinomial, Terms
+from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
 
 
 class Complement(Multinomial):
@@ -22,7 +22,7 @@ class Complement(Multinomial):
     def scored(self, counts: Array) -> tuple[Multinomial, Array]:
         return self.others, counts.sum(axis=-1, keepdims=True) - counts
 
-    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+    def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
         row = owners(rows.sizes)
         everywhere = sums(row, rows.values, len(uses))
         elsewhere = (everywhere[row] - rows.values).clip(0)

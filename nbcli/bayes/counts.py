@@ -108,7 +108,7 @@ def add(parts: Sequence[Counts], relabels: Sequence[Array | None] = ()) -> Count
     """The sum of tables. `relabels` maps each one's classes to those of the result."""
     relabels = relabels or [None] * len(parts)
     cells = np.concatenate([part.cells(new) for part, new in zip(parts, relabels, strict=True)])
-    order = cells.argsort(kind="stable" if len(parts) <= 2 else None)
+    order = cells.argsort(kind="stable")  # which merges the sorted runs
     amounts = np.concatenate([part.rows.values for part in parts]).take(order)
     cells, values, firsts = _sum_runs(cells.take(order), amounts)
     bounds = run_bounds(cells & KEY_MASK)

@@ -9,7 +9,7 @@ from nbcli.arrays import Array
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.matrix import Matrix
 
-Log = Callable[[Array], Array]
+Logarithm = Callable[[Array], Array]
 
 
 class Terms(NamedTuple):
@@ -56,7 +56,7 @@ class Multinomial:
         probabilities: Array = self.numerators(counts, labels) / self.denominators[labels]
         return probabilities
 
-    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+    def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
         """The terms for rows of counts, each shared by `uses` features."""
         unseen = log(np.array(self.alpha))
         return Terms(

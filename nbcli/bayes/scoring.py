@@ -9,7 +9,7 @@ from nbcli.arrays import Array, offsets, ranges, sums, where
 from nbcli.bayes import tfidf
 from nbcli.bayes.counts import Counts, Rows, profiles
 from nbcli.bayes.matrix import Matrix
-from nbcli.bayes.multinomial import Log, Multinomial, Terms
+from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
 
 _FEW_CLASSES = 6
 _SPARSE_COST = 150  # of one sparse product, in the multiplications that BLAS does meanwhile
@@ -115,12 +115,12 @@ class Weights(NamedTuple):
         return matrix._replace(values=tfidf.unit_values(matrix, self.idf.take(found), size))
 
     def score(self, matrix: Matrix, found: Array, size: int) -> Array:
-        """Log-likelihoods, (classes, documents). `found` is `Counts.find(matrix.keys)`."""
+        """Logarithm-likelihoods, (classes, documents). `found` is `Counts.find(matrix.keys)`."""
         rows = self.profile.take(found).astype(np.intp)
         matrix = self.rescaled(matrix, found, size)
         return self.total(lambda linear, _: linear.times(matrix, rows, size))
 
-    def total(self, logs_in: Callable[[Linear, Log], Array]) -> Array:
+    def total(self, logs_in: Callable[[Linear, Logarithm], Array]) -> Array:
         """A sum of logs, which is minus infinity wherever one of them is the log of 0."""
         scores = logs_in(self.logs, _finite_log)
         if self.zeros is not None:

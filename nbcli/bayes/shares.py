@@ -12,7 +12,7 @@ import numpy as np
 from nbcli.arrays import Array, owners, sums
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.matrix import Matrix
-from nbcli.bayes.multinomial import Log, Multinomial, Terms
+from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
 
 _ROWS_A_CLASS = 0.5
 
@@ -23,7 +23,7 @@ class Shares(Multinomial):
     def __init__(self, totals: Array, documents: Array, vocabulary: int, alpha: float) -> None:
         super().__init__(totals, documents, vocabulary, _ROWS_A_CLASS)
 
-    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+    def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
         priors, nothing = self.documents / max(self.documents.sum(), 1), np.zeros(len(self.totals))
         pooled = sums(owners(rows.sizes), rows.values, len(uses))
         lifts = self._lift(rows.values / priors[rows.labels])

@@ -10,7 +10,7 @@ import numpy as np
 from nbcli.arrays import Array, offsets, owners, sums, where
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.matrix import Matrix
-from nbcli.bayes.multinomial import Log, Multinomial, Terms
+from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
 
 _EVEN_PRIOR = 0.1  # documents, shared among the classes, that pull a rare feature towards even
 _ENTRIES_AT_ONCE = 1 << 16
@@ -30,7 +30,7 @@ class Weighted(Multinomial):
         numerators: Array = counts * balance(self.totals)[labels] + self.alpha
         return numerators
 
-    def terms(self, rows: Rows, uses: Array, log: Log) -> Terms:
+    def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
         classes = len(self.totals)
         balanced = rows.values * balance(self.totals)[rows.labels]
         weights = one_sidedness(balanced, rows.sizes, classes).repeat(rows.sizes)

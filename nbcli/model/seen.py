@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from nbcli.arrays import Array
-from nbcli.model.sheets import LEARNED, Held, Sheet, is_beyond_chance, is_within
+from nbcli.model.seen_rows import LEARNED, Held, Sheet, is_beyond_chance, is_within
 from nbcli.settings import label_key
 
 # Shards of one corpus share its duplicates: up to this share of what they hold beyond a few.

@@ -53,6 +53,10 @@ class Skips:
     def notes(self) -> list[str]:
         return [skip.notice for skip in self.by_reason.values()]
 
+    def tell(self) -> None:
+        for note in self.notes():
+            self._listener.note(note)
+
     def as_clauses(self) -> str:
         """The notes, to follow an error that they may explain."""
         return "".join(f"; {note}" for note in self.notes())

@@ -1,7 +1,7 @@
 """From the user's options and a look at the data, a model's settings."""
 
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple, cast, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
 import msgspec
 
@@ -9,10 +9,11 @@ from nbcli import limits
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
 from nbcli.features.registry import FORMAT_1, default_names, fields_for
-from nbcli.settings import RANGES, FeatureMode, Field, Settings, TextVariant, Variant
+from nbcli.settings import RANGES, Column, FeatureMode, Field, Settings, TextVariant, Variant
 from nbcli.sources.chunks import Batch
-from nbcli.sources.tables.selection import column_notes, model_columns
-from nbcli.sources.tables.table import Table
+
+if TYPE_CHECKING:
+    from nbcli.sources.tables.table import Table
 
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
@@ -91,7 +92,11 @@ def choose(recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False) -
     is_tiny = documents < TEXTBOOK_BELOW
     settings = _settings(recipe, table, few_rows=is_tiny, few_texts=is_tiny and not growing)
     grown = _settings(recipe, table) if is_tiny and recipe == Recipe() else settings
-    notes = column_notes(settings.columns, table) if table else []
+    notes = []
+    if table:
+        from nbcli.sources.tables.selection import column_notes
+
+        notes = column_notes(settings.columns, table)
     return Choice(settings, None if grown == settings else grown, notes)
 
 
@@ -102,19 +107,19 @@ def _is_alpha(alpha: object) -> bool:
 
 
 def _settings(
-    recipe: Recipe, table: Table | None, *, few_rows: bool = False, few_texts: bool = False
+    recipe: Recipe, table: "Table | None", *, few_rows: bool = False, few_texts: bool = False
 ) -> Settings:
     default_text: TextVariant = "weighted"
     if recipe.asks_for_textbook or (few_texts and recipe.variant != "tabular"):
         default_text = "multinomial"
-    columns = model_columns(recipe.variant, table) if table else ()
+    columns = _columns(recipe.variant, table)
     kinds = {column.kind for column in columns}
     variant = recipe.variant
     if variant == "auto":
         if len(columns) <= 1 and kinds <= {"text"}:
             variant = default_text
         elif table and recipe == Recipe() and not few_rows:
-            variant, columns = "tabular", model_columns("tabular", table)
+            variant, columns = "tabular", _columns("tabular", table)
         elif kinds in ({"number"}, {"category"}):
             variant = "gaussian" if kinds == {"number"} else "categorical"
         else:
@@ -146,6 +151,14 @@ def _settings(
         return msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
     fields = _capped(fields_for(settings, default_names()), _has_phrases(settings, table))
     return msgspec.structs.replace(settings, fields=fields)
+
+
+def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
+    if not table:
+        return ()
+    from nbcli.sources.tables.selection import model_columns  # mail starts sooner without it
+
+    return model_columns(variant, table)
 
 
 def _capped(fields: tuple[Field, ...], has_phrases: bool) -> tuple[Field, ...]:

@@ -15,10 +15,11 @@ from nbcli.model.priors import Priors, with_priors
 from nbcli.model.totals import check_classes
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
+from nbcli.training.corpus import Corpus, nothing_to_learn
 from nbcli.training.edit import Edit
-from nbcli.training.examples import Corpus, Examples, as_they_are, by_file, nothing_to_learn
+from nbcli.training.examples import Examples, as_they_are, by_file
 from nbcli.training.fit import fit
-from nbcli.training.rows import FileOfRows, rows_held
+from nbcli.training.row_updates import FileOfRows, rows_held
 from nbcli.training.splits import Folds, Latest, Places
 from nbcli.training.spool import spooled
 

@@ -14,13 +14,14 @@ from nbcli.errors import InputError, ModelError
 from nbcli.features.registry import EXTRACTORS
 from nbcli.model.sample import Sample
 from nbcli.model.seen import Seen, note
-from nbcli.model.sheets import Sheet
+from nbcli.model.seen_rows import Sheet
 from nbcli.model.totals import Ledger, Totals
 from nbcli.model.trained import Model
 from nbcli.roles import is_filtered
 from nbcli.settings import Settings
 from nbcli.sources.skips import Skips
-from nbcli.training.examples import Examples, Shortlist, as_they_are, by_file, nothing_to_learn
+from nbcli.training.corpus import nothing_to_learn
+from nbcli.training.examples import Examples, Shortlist, as_they_are, by_file
 from nbcli.training.tuning import is_tunable, tune, untuned
 
 # Applies a function to each batch of examples, perhaps in other processes, as `Corpus.map` does.

@@ -20,7 +20,7 @@ from nbcli.sources.chunks import Batch
 from nbcli.training import fit
 from nbcli.training.edit import Edit
 from nbcli.training.examples import Examples, Sighting
-from nbcli.training.rows import forget_rows, learn_rows
+from nbcli.training.row_updates import forget_rows, learn_rows
 from nbcli.training.spool import spooled
 
 _NO_FOLDER = ""

@@ -10,7 +10,8 @@ import nbcli
 from nbcli.bayes.multinomial import Multinomial
 from nbcli.model.trained import Model, Tuning
 from nbcli.sources.input import Input
-from nbcli.training.examples import Corpus, as_they_are
+from nbcli.training.corpus import Corpus
+from nbcli.training.examples import as_they_are
 from tests.features.oracle import weighted_fields
 from tests.support import SAMPLES, generated_texts, mail
 

@@ -9,7 +9,7 @@ from click.core import ParameterSource
 
 from nbcli.cli import options, summaries
 from nbcli.cli.console import emit, plural
-from nbcli.cli.output.verdicts import Printed, Style, render
+from nbcli.cli.output.verdicts import Printed, Printing, render
 from nbcli.cli.progress import Reporter
 from nbcli.errors import InputError, OptionError
 from nbcli.model.priors import with_priors
@@ -80,8 +80,8 @@ def command(
     reporter = reading["listener"] = Reporter(quiet, named, answers=True)
     context.with_resource(reporter)
     alone = len(named) + len(texts) == 1 and not any(map(os.path.isdir, named))
-    style = Style(form, alone, top, saved is not None, fill)
-    work = partial(render, model, min_confidence, style)
+    printing = Printing(form, alone, top, saved is not None, fill)
+    work = partial(render, model, min_confidence, printing)
     results = Input(reading, named, texts).map(work, model.settings, model.batch_documents)
     batches = (printed for printed in results if printed.tally)
     if wanted is not None:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from nbcli.sources.tables.table import Table
 
 
-class Style(NamedTuple):
+class Printing(NamedTuple):
     form: str
     alone: bool  # only one source was named
     top: int | None = None  # so many classes are shown, in place of all
@@ -37,25 +37,25 @@ class Printed(NamedTuple):
     layout: Layout | None = None  # of the table that the rows came from
 
 
-def render(model: Model, min_confidence: float, style: Style, batch: Batch) -> Printed:
+def render(model: Model, min_confidence: float, printing: Printing, batch: Batch) -> Printed:
     if not len(batch.sources):
         return Printed(b"", b"", Counter())
     verdicts = judge(model, batch, min_confidence)
     columns = b""
-    if style.form == "label":
+    if printing.form == "label":
         body = records.lines(_picked([*verdicts.classes, UNSURE], verdicts.choices))
-    elif style.form == "json":
+    elif printing.form == "json":
         verdicts.batch = batch._replace(sources=records.valid_unicode(batch.sources))
-        body = records.json_lines([_best(one, style.top)._asdict() for one in verdicts])
-    elif style.form != "table":
-        columns, body = _delimited(verdicts, style)
+        body = records.json_lines([_best(one, printing.top)._asdict() for one in verdicts])
+    elif printing.form != "table":
+        columns, body = _delimited(verdicts, printing)
     else:
         from nbcli.cli.output.verdict_tables import draw_many, draw_one
 
-        if style.alone and list(batch.filed) == [False]:
-            body = draw_one(_best(next(iter(verdicts)), style.top))
+        if printing.alone and list(batch.filed) == [False]:
+            body = draw_one(_best(next(iter(verdicts)), printing.top))
         else:
-            columns, body = draw_many(verdicts, style.top, style.alone)
+            columns, body = draw_many(verdicts, printing.top, printing.alone)
     counts = zip([*model.labels, UNSURE], np.bincount(verdicts.choices).tolist(), strict=False)
     layout = batch.table.layout if batch.table else None
     return Printed(columns, body, +Counter(dict(counts)), verdicts.doubt(0), layout)
@@ -76,33 +76,33 @@ def _picked(names: Sequence[str], choices: Array) -> list[str]:
     return picked
 
 
-def _delimited(verdicts: Verdicts, style: Style) -> tuple[bytes, bytes]:
-    batch, separator, newline, mark = verdicts.batch, records.SEPARATORS[style.form], "\n", "."
-    table = batch.table if style.form == "csv" else None
-    if style.fill and not (table and table.label_column):
+def _delimited(verdicts: Verdicts, printing: Printing) -> tuple[bytes, bytes]:
+    batch, separator, newline, mark = verdicts.batch, records.SEPARATORS[printing.form], "\n", "."
+    table = batch.table if printing.form == "csv" else None
+    if printing.fill and not (table and table.label_column):
         reason = "it has no column of labels for --fill; add one, or name it with --label-column"
         raise SourceError(batch.file or batch.sources[0], reason)
-    if table and style.saved and (own := table.layout.delimiter) and own in ",;\t|":
+    if table and printing.saved and (own := table.layout.delimiter) and own in ",;\t|":
         separator, newline = own, table.layout.newline
         mark = "," if table.layout.decimal == "," and separator != "," else "."
 
     def cells(texts: Sequence[str]) -> Sequence[str]:
         texts = all_printable(texts)
-        return records.csv_cells(texts, separator) if style.form == "csv" else texts
+        return records.csv_cells(texts, separator) if printing.form == "csv" else texts
 
     def decimals(numbers: Array) -> list[str]:
         return _decimals(numbers, separator, mark)
 
     labels = cells([*verdicts.classes, UNSURE])
-    names, scores = _scores(verdicts, labels, style.top, decimals)
+    names, scores = _scores(verdicts, labels, printing.top, decimals)
     names = list(all_printable([*VERDICT, *names]))
     columns = [_picked(labels, verdicts.choices), decimals(verdicts.confidence[:, None])]
     columns += [list(cells(batch.sources)), *scores]
     if table:
-        header, theirs = _their_columns(verdicts, table, style)
+        header, theirs = _their_columns(verdicts, table, printing)
         names = [*header, *apart(names, header)]
         columns[:0] = [list(records.csv_cells(own, separator)) for own in theirs]
-    names = list(records.csv_cells(names, separator) if table and style.saved else cells(names))
+    names = list(records.csv_cells(names, separator) if table and printing.saved else cells(names))
     rows = map(separator.join, zip(*columns, strict=True))
     return (separator.join(names) + newline).encode(), newline.join([*rows, ""]).encode()
 
@@ -127,20 +127,20 @@ def _scores(
 
 
 def _their_columns(
-    verdicts: Verdicts, table: "Table", style: Style
+    verdicts: Verdicts, table: "Table", printing: Printing
 ) -> tuple[list[str], list[Sequence[str]]]:
     """A table's own. In a saved one, our columns of an earlier run make way for the new."""
     width, columns = len(table.layout.header), list(table.columns)
     for name in table.names[width : width + 1]:
         reason = f"keys that the first objects lack, such as {name!r}, get no column"
         verdicts.batch.skipped.append(Skip(table.source, reason, "note"))
-    if style.fill and (label := table.layout.label) is not None:
+    if printing.fill and (label := table.layout.label) is not None:
         found = _picked([*verdicts.classes, ""], verdicts.choices)
         pairs = zip(columns[label], found, strict=True)
         columns[label] = [cell if cell.strip() else verdict or cell for cell, verdict in pairs]
-    if not style.saved and os.isatty(1):
+    if not printing.saved and os.isatty(1):
         columns = list(map(all_printable, columns))
-    kept = [i for i in range(width) if not (style.saved and table.kinds[i] == "output")]
+    kept = [i for i in range(width) if not (printing.saved and table.kinds[i] == "output")]
     return [table.header[i] for i in kept], [columns[i] for i in kept]
 
 

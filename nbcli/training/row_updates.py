@@ -10,7 +10,7 @@ from nbcli.arrays import Array, where
 from nbcli.errors import InputError
 from nbcli.hashing import mix
 from nbcli.model.seen import Seen, as_hex
-from nbcli.model.sheets import LEARNED, Held, Sheet, earlier_versions, overlapping
+from nbcli.model.seen_rows import LEARNED, Held, Sheet, earlier_versions, overlapping
 from nbcli.training.edit import Edit
 from nbcli.training.examples import Examples, by_file
 
