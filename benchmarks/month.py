@@ -9,18 +9,12 @@ import nbcli
 from benchmarks import harness
 
 SURE = 0.99  # as `filter` flags mail
-HABITS = {
-    "moves it to Junk": lambda account, name: account / f".Junk/cur/{name}:2,S",
-    "marks it as deleted": lambda account, name: account / f"cur/{name}:2,ST",
-}
+# For how many days each moves missed spam to Junk. After that, it is deleted.
+USERS = {"always moves it": 30, "deletes it after a week": 7, "deletes it after a day": 1}
 
 
-def simulate(account, mails, habit, days=30, runs_a_day=24):
-    """What went wrong for a user who does `habit` with missed spam.
-
-    `mails` are pairs of a label and a mail, in the order of arrival. The user moves to Junk what
-    comes before the filter has flagged anything, as a filter that has seen no spam flags none.
-    """
+def simulate(account, mails, moving_days, days=30, runs_a_day=24):
+    """How often each label was flagged. `mails` are (label, mail) in the order of arrival."""
     account, path = Path(account), f"{account}.json"
     for folder in ("", ".Junk", ".Archive"):
         for part in ("cur", "new", "tmp"):
@@ -43,8 +37,9 @@ def simulate(account, mails, habit, days=30, runs_a_day=24):
                 read = file.rename(account / folder / f"{file.name}:2,S")
                 rescued += [read] * flagged
             elif not flagged:
-                does = habit if tally["spam", True] else "moves it to Junk"
-                file.rename(HABITS[does](account, file.name))
+                moves = run < (moving_days + 1) * runs_a_day
+                place = f".Junk/cur/{file.name}:2,S" if moves else f"cur/{file.name}:2,ST"
+                file.rename(account / place)
         model = nbcli.learn(path, account=account).model
         for file in rescued:
             verdict = nbcli.classify(model, file.read_bytes())
@@ -77,9 +72,9 @@ def main():
         harness.heading(
             "With missed spam, the user", "spam missed", "good mail flagged", "then ham"
         )
-        for number, habit in enumerate(HABITS):
+        for habit, moving_days in USERS.items():
             if re.search(given.only, habit):
-                tally = simulate(f"account{number}", mails, habit)
+                tally = simulate(f"account{moving_days}", mails, moving_days)
                 harness.row(habit, tally["spam", False], tally["ham", True], tally["rescued", True])
 
 

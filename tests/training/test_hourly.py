@@ -127,8 +127,8 @@ def test_a_correction_that_does_not_take_says_how_it_scores():
 def test_a_week_of_mail():
     mails = letters(210)
     moves, deletes = (
-        simulate(name, mails, habit, days=7, runs_a_day=3)
-        for name, habit in (("mover", "moves it to Junk"), ("deleter", "marks it as deleted"))
+        simulate(name, mails, moving_days, days=7, runs_a_day=3)
+        for name, moving_days in (("mover", 7), ("deleter", 2))
     )
     assert 0 < deletes["spam", False] <= 1.3 * moves["spam", False]
     held = nbcli.load("deleter.json").documents
