@@ -90,7 +90,7 @@ def _read_mail(
     found = _SUBJECT.search("\n" + lines)
     subject = found[1] if found else ""
     text = excerpt("\n".join([subject, *body.texts]), limits.MAIL_TEXT)
-    lists = map(_as_lines, (body.links, body.alts, body.attachments))
+    lists = [_as_lines(own) if own else "" for own in (body.links, body.alts, body.attachments)]
     return Decoded(text, subject, lines or "\n", *lists)
 
 
@@ -117,7 +117,7 @@ def _read_web_page(html: str) -> Decoded:
 
 def _as_lines(items: list[str]) -> str:
     """Each once, and whole lines from both ends if there are too many."""
-    lines = "\n".join(dict.fromkeys(items)) if items else ""
+    lines = "\n".join(dict.fromkeys(items))
     if len(lines) <= _LIST_CHARACTERS:
         return lines
     first, last = lines[: _LIST_CHARACTERS // 2], lines[-_LIST_CHARACTERS // 2 :]

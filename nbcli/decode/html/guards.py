@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import islice
 
 from nbcli.decode.excerpt import excerpt
@@ -76,7 +77,8 @@ def tamed_html(html: str, tags: int, sharing: int) -> str:
     """The parser's time grows with the square of the names of attributes, and it copies every
     unclosed <b> into each later paragraph. Under another name that is a plain element."""
     if len(html) * sharing > _HARMLESS_LENGTH:
-        html = _TAG.sub(_with_attributes_read, html)
+        trimmed = cache(_with_attributes_read)
+        html = _TAG.sub(lambda tag: trimmed(*tag.groups()), html)
     most = _COPIED_BYTES // sharing // max(tags, 1)
     if len(html) * _NODE_BYTES // 8 > most and _copied_bytes(html) > most:
         html = re.sub(rf"(?ai)(</?)(?={_FORMATTING})", rf"\1{RENAMED}", html)
@@ -90,13 +92,13 @@ def _without_middle(html: bytes, end: int, start: int) -> bytes:
     return html[:end] + html[max(resumed, start) :]
 
 
-def _with_attributes_read(tag: re.Match[str]) -> str:
+def _with_attributes_read(start: str, attributes: str) -> str:
     kept = [
         name + value.replace("<", "&lt;")
-        for name, value in _ATTRIBUTE.findall(tag[2])
+        for name, value in _ATTRIBUTE.findall(attributes)
         if name.lower() in _ATTRIBUTES_READ
     ]
-    return " ".join([tag[1], *kept, "/" * tag[2].endswith(("/", " /"))])
+    return " ".join([start, *kept, "/" * attributes.endswith("/")])
 
 
 def _copied_bytes(html: str) -> int:

@@ -42,6 +42,7 @@ def _make_room(characters: int) -> None:
     _characters += characters
     if _characters > _MOST_CHARACTERS:
         _characters = 0
-        while _steps:
-            _steps.popitem()[1].clear()
+        for steps in list(_steps.values()):  # another thread may be adding one
+            steps.clear()
+        _steps.clear()
         _elements.clear()
