@@ -30,6 +30,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
     kind: ColumnKind
     unit: str = ""  # of its numbers, such as "kg"
     decimal: str = ""  # their mark, if the table showed it
+    digits: Annotated[int, Meta(ge=4, le=12)] = 4  # that `tabular` keeps of them
 
 
 class Field(Struct, frozen=True, omit_defaults=True):
@@ -78,6 +79,9 @@ class Settings(Struct, frozen=True):
         details = [f"--features {self.features} --ngrams {self.ngrams}"] if self.text else []
         details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
         details += sorted(f"{own.name} in {own.unit}" for own in self.columns if own.unit)
+        details += sorted(
+            f"{own.name} to {own.digits} digits" for own in self.columns if own.digits > 4
+        )
         return f"{self.variant} ({', '.join(details)})"
 
 

@@ -1,6 +1,6 @@
 """nbcli as a scikit-learn estimator. Nothing else imports scikit-learn."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Self
 
@@ -46,7 +46,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         alpha: float | str | None = None,
         features: str | None = None,
         ngrams: int | None = None,
-        priors: str | Mapping[Any, float] | None = None,
+        priors: str | Mapping[Any, float] | Sequence[float] | None = None,
         columns: Mapping[str, str] | None = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -93,6 +93,8 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         documents, names, priors = self._documents(X, reset=False), self._names(), self.priors
         if isinstance(priors, Mapping):
             priors = dict(zip(self._named(list(priors)), priors.values(), strict=True))
+        elif not (priors is None or isinstance(priors, str)):
+            priors = dict(zip(names, priors, strict=True))
         model = with_priors(self.model_, priors)
         given = Input({"jobs": self._jobs()}, documents=documents)
         batches = given.map(partial(_log_scores, model), model.settings, model.batch_documents)
@@ -117,15 +119,18 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return documents, y
 
     def _documents(self, X: Any, reset: bool) -> Any:
-        """Texts and frames go on as they are. Anything else must be an array of rows."""
-        if hasattr(X, "columns"):
+        """Texts and frames with names go on as they are. All else must be an array of rows."""
+        is_named = hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns)
+        if is_named and (reset or hasattr(self, "feature_names_in_")):
             return validate_data(self, X, reset=reset, skip_check_array=True)
         is_listed = hasattr(X, "__iter__") and not (hasattr(X, "toarray") or isinstance(X, str))
         if is_listed and len(getattr(X, "shape", [0])) == 1:
             X = list(X)
             if any(isinstance(one, str | bytes | Mapping) for one in X):
                 return X
-        return validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan")
+        rows = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan")
+        names = getattr(self, "feature_names_in_", None)
+        return rows if names is None else [dict(zip(names, row, strict=True)) for row in rows]
 
     def _training(self, documents: Any) -> dict[str, Any]:
         columns = self.columns

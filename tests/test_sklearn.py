@@ -100,6 +100,16 @@ def test_priors():
     assert ours.predict_proba(flowers) == approx(theirs.predict_proba(flowers))
 
 
+def test_priors_as_a_list_and_frames_in_place_of_arrays():
+    flowers, labels = load_iris(return_X_y=True)
+    ours = NaiveBayes("gaussian", priors=[0.1, 0.1, 0.8]).fit(pandas.DataFrame(flowers), labels)
+    theirs = naive_bayes.GaussianNB(priors=[0.1, 0.1, 0.8]).fit(flowers, labels)
+    assert ours.predict_proba(flowers) == approx(theirs.predict_proba(flowers))
+    named = clone(ours).fit(pandas.DataFrame(flowers, columns=list("abcd")), labels)
+    with pytest.warns(UserWarning, match="feature names"):
+        assert named.predict_proba(flowers) == approx(theirs.predict_proba(flowers))
+
+
 def test_only_this_module_imports_scikit_learn():
     script = "import sys; from nbcli import *; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -44,7 +44,7 @@ def _halfway(lows: Array, highs: Array) -> Array:
 
 def _range_names(lows: Array, highs: Array) -> list[str]:
     bounds = list(zip(rounding.spelled(lows), rounding.spelled(highs), strict=True))
-    names = [f"about {low}" if low == high else f"{low} to {high}" for low, high in bounds]
+    names = [low if low == high else f"{low} to {high}" for low, high in bounds]
     if len(names) > 1:
         names[0], names[-1] = f"up to {bounds[0][1]}", f"from {bounds[-1][0]}"
     return names

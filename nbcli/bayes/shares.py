@@ -32,7 +32,6 @@ class Shares(Multinomial):
     def held_out(
         self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
     ) -> Array:
-        """A row has one feature in a field, or none."""
         classes, rows = len(self.totals), matrix.documents
         own = np.zeros((len(rows), classes))
         own[np.arange(len(rows)), labels[rows]] = copies[rows]
@@ -40,7 +39,8 @@ class Shares(Multinomial):
         priors = self.documents - own
         priors /= priors.sum(axis=1, keepdims=True)
         scores = np.zeros((len(labels), classes))
-        scores[rows] = self._lift(left / priors) - self._lift(left.sum(axis=1, keepdims=True))
+        lifts = self._lift(left / priors) - self._lift(left.sum(axis=1, keepdims=True))
+        np.add.at(scores, rows, lifts)
         return np.broadcast_to(scores, (len(alphas), *scores.shape))
 
     def _lift(self, counts: Array) -> Array:

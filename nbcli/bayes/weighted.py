@@ -19,7 +19,7 @@ _ENTRIES_AT_ONCE = 1 << 16
 class Weighted(Multinomial):
     is_textbook = has_prior = takes_zero_alpha = counts_repeats = False
     usual_alpha = 0.1
-    alphas = (0.1, 1.0, 10.0)
+    alphas = (0.1, 0.3, 1.0, 10.0)
 
     @property
     def denominators(self) -> Array:

@@ -22,7 +22,11 @@ def extract(batch: Batch, settings: Settings, *, named: bool = False) -> Feature
         else np.full(size, not batch.table)
     )
     features = Features(size, {}, {}, plain)
-    views: dict[str | None, View] = {name: View(batch, own) for name, own in batch.columns.items()}
+    views: dict[str | None, View] = {
+        column.name: View(batch, batch.columns[column.name], column.digits)
+        for column in settings.columns
+        if column.name in batch.columns
+    }
     views[None] = View(batch, Cells(batch.texts))
     counted = settings.features != "binary"
     for field in settings.fields if size else ():

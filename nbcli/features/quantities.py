@@ -18,7 +18,8 @@ _MOST_COUNT = 1e9
 
 
 def rounded(view: View) -> Matrix:
-    cells = rounding.number_keys(view.numbers.take(view.rows)) | view.rows.view(np.uint64)
+    cells = rounding.number_keys(view.numbers.take(view.rows), view.digits)
+    cells |= view.rows.view(np.uint64)
     cells.sort()
     return Matrix.of(cells, counted=False)
 

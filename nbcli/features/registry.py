@@ -44,7 +44,7 @@ EXTRACTORS = {
     "whole": Extractor("cells", categories.short_cells),
     "value": Extractor("cells", quantities.rounded),
     "size": Extractor("cells", quantities.rounded),
-    "region": Extractor("cells", quantities.rounded, "{}, and well around that".format),
+    "region": Extractor("cells", quantities.rounded, "{} or nearby".format),
     # The textbook variants'.
     "terms": Extractor("text", text.terms),
     "bigrams": Extractor("text", text.terms_and_bigrams),
@@ -104,7 +104,8 @@ def _tabular_fields(settings: Settings, names: Sequence[str], column: Column) ->
         "text": (("whole",), names),
     }[column.kind]
     fields = [Field(f"{column.name}/{own}", own, "tabular", column.name) for own in cells]
-    return fields + [Field(f"{column.name}/{own}", own, "weighted", column.name) for own in words]
+    variant: Variant = "weighted" if column.kind == "text" else "tabular"
+    return fields + [Field(f"{column.name}/{own}", own, variant, column.name) for own in words]
 
 
 def _text_fields(settings: Settings, names: Sequence[str], column: str | None) -> list[Field]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nbcli import limits
 from nbcli.arrays import Array, where
+from nbcli.bayes.rounding import USUAL_DIGITS
 from nbcli.features.headers import Headers
 from nbcli.features.tokens import Tokens, tokenize
 from nbcli.sources.chunks import Batch, Cells
@@ -15,8 +16,8 @@ from nbcli.sources.chunks import Batch, Cells
 class View:
     """A batch's documents, or one of its columns."""
 
-    def __init__(self, batch: Batch, cells: Cells) -> None:
-        self.batch, self._unknown = batch, cells.unknown
+    def __init__(self, batch: Batch, cells: Cells, digits: int = USUAL_DIGITS) -> None:
+        self.batch, self._unknown, self.digits = batch, cells.unknown, digits
         values = cells.values
         self.numbers = values if isinstance(values, np.ndarray) else np.zeros(0)
         self.texts: Sequence[str] = () if isinstance(values, np.ndarray) else values

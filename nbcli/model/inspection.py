@@ -1,7 +1,6 @@
 """What a model has learned, as plain data."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -16,7 +15,7 @@ from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
 from nbcli.model.trained import Model
 from nbcli.settings import Field, column_key
-from nbcli.sources.tables.numbers import LARGEST
+from nbcli.sources.tables.numbers import parse_numbers
 
 _MOST_VALUES = 50
 _RANGES = 6
@@ -119,11 +118,8 @@ def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
             if is_named and not equals:
                 values = list(_categories(model, field, _MOST_VALUES))
             entries += [_entry(model, field, category_name(own)) for own in values]
-        elif field.extractor == "value":
-            with suppress(ValueError):
-                if is_named and equals and not abs(number := float(value or "nan")) > LARGEST:
-                    key = number_keys(np.array([number]))
-                    entries.append(_entry(model, field, spelled(key)[0], key))
+        elif field.extractor in ("value", "size") and is_named and equals:
+            entries += _of_number(model, field, value)
         elif _reads_text(model, field) and as_written:
             folded = as_feature(token, textbook=model.estimator(field).is_textbook)
             literal = _entry(model, field, as_written)
@@ -132,6 +128,18 @@ def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
             )
     entries.sort(key=lambda entry: not entry["field"].endswith("words"))
     return [entry for entry in entries if entry["known"]] or entries[:1]
+
+
+def _of_number(model: Model, field: Field, written: str) -> list[dict[str, Any]]:
+    """The entry of a number's exact value, or of its range."""
+    [column] = (own for own in model.settings.columns if own.name == field.column)
+    key = number_keys(parse_numbers([written], ".", column.unit), column.digits)
+    table = model.tables[field.name]
+    if not table.are_ranges:
+        return [_entry(model, field, spelled(key)[0], key)] if field.extractor == "value" else []
+    rows = table.find(key)
+    names = model.tokens(field, rows[rows < len(table.keys)])
+    return [_entry(model, field, name, key) for name in names]
 
 
 def _reads_text(model: Model, field: Field) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from numbers import Real
 
 import msgspec
 import numpy as np
@@ -33,14 +34,16 @@ def with_priors(model: Model, priors: Priors) -> Model:
 
 def _shares(model: Model, priors: str | Mapping[str, float]) -> Array:
     """Labels that are not named share the rest as they did in training."""
-    if priors == "uniform":
+    if isinstance(priors, str) and priors == "uniform":
         return np.full(len(model.labels), 1 / len(model.labels))
+    if not isinstance(priors, str | Mapping):
+        raise OptionError(f"priors cannot be {priors!r}; give 'uniform', or a share for each label")
     places = {label_key(label): place for place, label in enumerate(model.labels)}
     shares = np.full(len(places), np.nan)
     for label, share in _parsed(priors) if isinstance(priors, str) else priors.items():
         if (place := places.get(label_key(str(label)))) is None:
             raise OptionError(f"--priors names {label!r}; the labels are {', '.join(model.labels)}")
-        if not 0 <= share <= 1 or not np.isnan(shares[place]):
+        if not (isinstance(share, Real) and 0 <= share <= 1) or not np.isnan(shares[place]):
             raise OptionError(f"--priors: give {label!r} one number, from 0 to 1")
         shares[place] = share
     rest, sizes = 1 - np.nansum(shares), model.totals.documents * np.isnan(shares)
@@ -53,7 +56,7 @@ def _shares(model: Model, priors: str | Mapping[str, float]) -> Array:
 
 def _parsed(priors: str) -> list[tuple[str, float]]:
     """A label may hold a comma, so a pair ends only at a comma after a number."""
-    *pieces, rest = re.split(r"=\s*([\d./]{1,30}%?)\s*(?:,|$)", priors)
+    *pieces, rest = re.split(r"=\s*([\d./eE-]{1,30}%?)\s*(?:,|$)", priors)
     try:
         if pieces and not rest:
             return list(zip(pieces[::2], map(_share, pieces[1::2]), strict=True))

@@ -67,7 +67,7 @@ class Seen(msgspec.Struct, omit_defaults=True):
                 note(self.documents, digest, spellings[label_key(label)], times)
         numbers = {label: list(spellings).index(label_key(label)) for label in self.labels}
         self.sheets = [
-            Sheet.of(sheet.is_varied, *Held.of([sheet], numbers)[:2], list(spellings.values()))
+            sheet.holding(*Held.of([sheet], numbers)[:2], list(spellings.values()))
             for sheet in self.sheets
         ]
 
@@ -104,6 +104,7 @@ def as_hex(digest: int) -> str:
 
 
 def _are_versions(one: Sheet, other: Sheet) -> bool:
-    """A sheet does not keep its rows' order, so only one of nearly its size can be known."""
+    """A sheet does not keep its rows' order, so it takes its name or nearly its size to know it."""
     smaller, larger = sorted((one.digests, other.digests), key=len)
-    return len(larger) <= 1.1 * len(smaller) and is_within(smaller, larger)
+    is_alike = len(larger) <= 1.1 * len(smaller) or "" != one.name == other.name
+    return is_alike and is_within(smaller, larger)

@@ -4,12 +4,14 @@ Equal rows need not be: two days can both be sunny and mild. So a file's rows ar
 remembered ones only where more of them agree than chance would explain.
 """
 
+import os
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from nbcli.arrays import Array, owners, run_bounds, where, widths
 from nbcli.hashing import follow
@@ -20,14 +22,22 @@ LEARNED = np.uint64(1)  # the bit of a row's digest which says that `learn` adde
 _EDITS = 0.15
 
 
-class Sheet(msgspec.Struct, frozen=True):
+class Sheet(msgspec.Struct, frozen=True, omit_defaults=True):
     """The rows of one file."""
 
     is_varied: bool  # they hold more than categories, so they may tell themselves apart
     rows: dict[str, bytes]  # by label: their digests, sorted
+    name: str = ""  # a digest of the file's, kept only where its rows say too little
 
     @classmethod
-    def of(cls, is_varied: bool, digests: Array, labels: Array, names: Sequence[str]) -> "Sheet":
+    def for_file(cls, path: str, is_varied: bool, digests: Array) -> "Sheet":
+        """With no rows yet."""
+        speak = is_varied and 2 * (_repeats(digests) == 1).sum() > len(digests)
+        if speak or not os.path.isfile(path):
+            return cls(is_varied, {})
+        return cls(is_varied, {}, xxh3_64_hexdigest(os.fsencode(os.path.basename(path))))
+
+    def holding(self, digests: Array, labels: Array, names: Sequence[str]) -> "Sheet":
         order = labels.astype(np.uint16).argsort(kind="stable")
         labels, digests = labels[order], digests[order].astype("<u8")
         bounds = run_bounds(labels).tolist()
@@ -35,7 +45,7 @@ class Sheet(msgspec.Struct, frozen=True):
             names[labels[start]]: np.sort(digests[start:end]).tobytes()
             for start, end in pairwise(bounds)
         }
-        return cls(is_varied, rows)
+        return msgspec.structs.replace(self, rows=rows)
 
     @property
     def digests(self) -> Array:
@@ -74,13 +84,17 @@ class Held(NamedTuple):
         return found
 
 
-def earlier_versions(sheets: Sequence[Sheet], digests: Array) -> list[int]:
-    """The sheets that a file is, or has grown from at either end."""
-    return [
-        number
-        for number, own in enumerate(sheet.digests for sheet in sheets)
-        if is_within(own, digests[: len(own)]) or is_within(own, digests[-len(own) :])
-    ]
+def earlier_versions(sheets: Sequence[Sheet], digests: Array, name: str) -> list[int]:
+    """The sheets that a file is or has grown from: at an end or, under their name, anywhere."""
+
+    def is_version(own: Array, is_namesake: bool) -> bool:
+        if is_namesake:
+            return is_within(own, digests) or (
+                2 * len(digests) > len(own) and is_within(digests, own)
+            )
+        return is_within(own, digests[: len(own)]) or is_within(own, digests[-len(own) :])
+
+    return [n for n, own in enumerate(sheets) if is_version(own.digests, "" != name == own.name)]
 
 
 def is_within(some: Array, others: Array) -> bool:
@@ -99,9 +113,19 @@ def overlapping(sheets: Sequence[Sheet], digests: Array) -> list[int]:
 
 
 def is_beyond_chance(some: Array, others: Array, allowance: float = 0.0) -> bool:
-    """Whether two sets of digests share over twice as many as their own repeats suggest."""
-    twins = max(1 - (_repeats(own) == 1).sum() / max(len(own), 1) for own in (some, others))
-    return bool(_shared(some, others) > 2 * twins * min(len(some), len(others)) + allowance)
+    """Whether the digests that stand once in the larger set come too often in the smaller.
+
+    By Good and Turing, each would come 2 * pairs / singles times in another draw of that size.
+    """
+    others, some = sorted((others, some), key=len)
+    distinct, repeats = np.unique(some, return_counts=True)
+    singles = distinct[repeats == 1]
+    if not len(singles):
+        return False
+    rate = 2 * (repeats == 2).sum() / len(singles) * len(others) / len(some)
+    expected = len(singles) * -np.expm1(-rate)
+    likely = min(2 * expected + 2 * expected**0.5 + allowance, len(singles))
+    return bool(np.isin(singles, others).sum() > likely)
 
 
 def pair_up(held: Array, wanted: Array) -> Array:

@@ -101,6 +101,16 @@ def _model(file: SavedModel) -> Model:
         "a digest is no digest",
     )
     sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
+    counted_fields = {
+        f.name for f in settings.fields if f.holds_words and settings.features != "binary"
+    }
+    require(
+        all(
+            (own.values is not None) == (name in counted_fields)
+            for name, own in sample.features.matrices.items()
+        ),
+        "its sample is of other features",
+    )
     counted = Totals(labels, documents, counts, moments, sample, file.mails)
     model = Model.estimate(settings, counted, file.tuning, seen.encode())
     return replace(model, understudy=file.understudy and _model(file.understudy))
@@ -109,6 +119,8 @@ def _model(file: SavedModel) -> Model:
 def _is_coherent(settings: Settings, alpha: float) -> bool:
     kinds = {column.kind for column in settings.columns}
     if settings.by_column and (not kinds or bool(kinds & {"text", "count"}) != bool(settings.text)):
+        return False
+    if settings.features != "binary" and not traits(settings.scorer).counts_repeats:
         return False
     if "count" in kinds and (len(kinds) > 1 or not traits(settings.variant).is_textbook):
         return False

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
-import msgspec
+from msgspec.structs import replace
 
 from nbcli import limits
+from nbcli.bayes.rounding import digits_for
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
 from nbcli.features.registry import FORMAT_1, default_names, fields_for
@@ -148,9 +149,9 @@ def _settings(
         unused_columns=table.unused_columns(columns) if table else (),
     )
     if variant == "mixed" or scorer.is_textbook:  # `mixed` stays just what it has been
-        return msgspec.structs.replace(settings, fields=fields_for(settings, FORMAT_1))
-    fields = _capped(fields_for(settings, default_names()), _has_phrases(settings, table))
-    return msgspec.structs.replace(settings, fields=fields)
+        return replace(settings, fields=fields_for(settings, FORMAT_1))
+    fields = _capped(fields_for(settings, default_names()), has_text=bool(text))
+    return replace(settings, fields=fields)
 
 
 def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
@@ -158,19 +159,24 @@ def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
         return ()
     from nbcli.sources.tables.selection import model_columns  # mail starts sooner without it
 
-    return model_columns(variant, table)
-
-
-def _capped(fields: tuple[Field, ...], has_phrases: bool) -> tuple[Field, ...]:
-    """Beside text, the size of a number is capped too: an unusual amount must not outvote it."""
+    columns = model_columns(variant, table)
+    if variant != "tabular":
+        return columns
+    numbers = {
+        own: table.numbers(table.names.index(own.name), own.unit)
+        for own in columns
+        if own.kind == "number"
+    }
     return tuple(
-        msgspec.structs.replace(field, cap=_CAP)
-        if field.variant == "weighted" or (has_phrases and field.extractor in RANGES)
-        else field
-        for field in fields
+        replace(own, digits=digits_for(numbers[own])) if own in numbers else own for own in columns
     )
 
 
-def _has_phrases(settings: Settings, table: "Table | None") -> bool:
-    categories = [table.columns[index] for index in table.of_kind("category")] if table else []
-    return bool(settings.text) or any(" " in cell.strip() for own in categories for cell in own)
+def _capped(fields: tuple[Field, ...], has_text: bool) -> tuple[Field, ...]:
+    """Beside text, the size of a number is capped too: an unusual amount must not outvote it."""
+    return tuple(
+        replace(field, cap=_CAP)
+        if field.variant == "weighted" or (has_text and field.extractor in RANGES)
+        else field
+        for field in fields
+    )

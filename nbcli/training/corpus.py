@@ -75,7 +75,7 @@ def _prepare(
         names,
         labels,
         own,
-        (follow(own, batch.table.digests()) if batch.table else own) & ~LEARNED,
+        (follow(own, batch.table.digests(settings)) if batch.table else own) & ~LEARNED,
         _are_mail(batch, features),
         np.arange(features.size),
         batch.sources,
@@ -86,8 +86,9 @@ def _prepare(
     )
     if described:
         examples = examples._replace(excerpts=excerpts(batch), arrivals=arrivals(batch))
-    # A row of numbers or categories counts towards its prior even if every cell is missing.
-    empty = _empty(batch, examples) if settings.text else np.zeros(features.size, bool)
+    # A row of numbers, counts or categories counts towards its prior even if it has no feature.
+    reads_text = not settings.by_column or any(own.kind == "text" for own in settings.columns)
+    empty = _empty(batch, examples) if reads_text else np.zeros(features.size, bool)
     usable = np.ones(features.size, bool)
     for reason, fails in (
         (EMPTY, empty),

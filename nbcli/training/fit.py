@@ -7,6 +7,7 @@ from itertools import chain, islice, repeat
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from nbcli.bayes import counts as tables
 from nbcli.bayes import tfidf
@@ -81,7 +82,8 @@ def merge(models: Sequence[Model], names: Sequence[str], jobs: int) -> Model:
         if model.settings.summary != (first := models[0].settings.summary):
             raise ModelError(
                 f"{name} is {model.settings.summary} but {names[0]} is {first}",
-                "train every shard with the same release, --variant and options",
+                "train every shard with the same release, --variant and options, "
+                "and give --column for any kind that was guessed differently",
             )
         if seen.overlaps(own := model.remembered()):
             raise ModelError(
@@ -103,7 +105,8 @@ def prune(model: Model, least: int) -> Model:
         ):
             counts[field.name] = tables.at_least(counts[field.name], least)
     counted = model.totals._replace(counts=counts, sample=Sample.empty(len(model.labels)))
-    return Model.estimate(model.settings, counted, model.tuning, model.memory.tobytes())
+    pruned = Model.estimate(model.settings, counted, model.tuning, model.memory.tobytes())
+    return replace(pruned, understudy=model.understudy)
 
 
 def require_updatable(model: Model, name: str) -> None:
@@ -138,7 +141,8 @@ def _sheet(batches: list[Examples]) -> Sheet:
     numbers = {name: number for number, name in enumerate(names)}
     labels = [np.array([numbers[n] for n in own.names], np.intp)[own.labels] for own in batches]
     rows = np.concatenate([examples.rows for examples in batches])
-    return Sheet.of(batches[0].is_varied, rows, np.concatenate(labels), names)
+    sheet = Sheet.for_file(batches[0].file or "", batches[0].is_varied, rows)
+    return sheet.holding(rows, np.concatenate(labels), names)
 
 
 def _require_classes(counted: Totals, skipped: Skips) -> None:

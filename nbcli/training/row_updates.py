@@ -19,7 +19,7 @@ Replay = Callable[[], Iterator[Examples]]
 
 class FileOfRows(NamedTuple):
     name: str
-    is_varied: bool
+    blank: Sheet  # what would hold its rows
     rows: Array  # (rows,): a digest of each one's cells
     labels: Array  # (rows,)
     digests: Array  # (rows,): of their features, and then
@@ -31,31 +31,32 @@ class FileOfRows(NamedTuple):
         for examples in batches:
             labels = np.array(list(map(number, examples.names)), np.intp)[examples.labels]
             parts.append((examples.rows, labels, examples.digests, examples.labelled_digests()))
-        columns = map(np.concatenate, zip(*parts, strict=True))
-        return cls(examples.file or "", examples.is_varied, *columns)
+        name, (rows, *rest) = examples.file or "", map(np.concatenate, zip(*parts, strict=True))
+        return cls(name, Sheet.for_file(name, examples.is_varied, rows), rows, *rest)
 
     def sheets_in(self, seen: Seen, names: list[str]) -> tuple[list[int], int]:
         """The sheets that hold any of these rows, and how many, first, are versions of it."""
         self._adopt(seen, names)
-        versions = earlier_versions(seen.sheets, self.rows)
-        others = overlapping(seen.sheets, self.rows) if self.is_varied else []
+        versions = earlier_versions(seen.sheets, self.rows, self.blank.name)
+        others = overlapping(seen.sheets, self.rows) if self.blank.is_varied else []
         return list(dict.fromkeys(versions + others)), len(versions)
 
     def _adopt(self, seen: Seen, names: list[str]) -> None:
-        """Format 1 knew the sum of a file's digests. If this one starts so, make that a sheet."""
-        if not seen.files:
-            return
-        sums = mix(self.digests + np.uint64(1)).cumsum()
-        known = np.array([int(digest, 16) for digest in seen.files], np.uint64)
-        for size in (where(np.isin(sums, known))[-1:] + 1).tolist():
-            digest, labelling = as_hex(int(sums[size - 1])), self.labelled_digests[:size].sum()
+        """Format 1 knew the sum of a file's digests. An end of this one may have that sum."""
+        for step in (1, -1) if seen.files else ():
+            sums = mix(self.digests[::step] + np.uint64(1)).cumsum()
+            known = np.array([int(digest, 16) for digest in seen.files], np.uint64)
+            if not len(sizes := where(np.isin(sums, known))):
+                continue
+            end = np.arange(len(sums))[::step][: sizes[-1] + 1]
+            digest, labelling = as_hex(int(sums[sizes[-1]])), self.labelled_digests[end].sum()
             if not (copies := seen.files[digest].pop(as_hex(int(labelling)), 0)):
                 raise InputError(
                     f"{self.name} was learned with other labels, by a release that did not "
-                    "remember rows; give it the same labels once, or train again"
+                    "remember rows; forget it with those labels first, or train again"
                 )
-            rows = self.rows[:size] | LEARNED * (digest in seen.learned)
-            seen.sheets += [Sheet.of(self.is_varied, rows, self.labels[:size], names)] * copies
+            rows = self.rows[end] | LEARNED * (digest in seen.learned)
+            seen.sheets += [self.blank.holding(rows, self.labels[end], names)] * copies
             if not seen.files[digest]:
                 del seen.files[digest]
                 seen.learned.pop(digest, None)
@@ -76,7 +77,7 @@ def learn_rows(edit: Edit, replay: Replay) -> Counter[str]:
         held.digests[found[moved]] |= LEARNED
         home = np.full(len(added), 0 if versions else len(which))
         grown = zip(held, (file.rows[added] | LEARNED, file.labels[added], home), strict=True)
-        _keep(edit, which, Held(*map(np.concatenate, grown)), file.is_varied)
+        _keep(edit, which, Held(*map(np.concatenate, grown)), file.blank)
         gained = np.concatenate([added, moved])
         labels = np.concatenate([file.labels[gained], before[moved]])
         copies = np.repeat([1, -1], [len(gained), len(moved)])
@@ -96,7 +97,7 @@ def forget_rows(edit: Edit, replay: Replay) -> list[str]:
         places, found = places[found >= 0], found[found >= 0]
         unknown += [] if len(found) else [file.name]
         changes.append((places, held.labels[found], np.full(len(found), -1)))
-        _keep(edit, which, Held(*(np.delete(own, found) for own in held)), file.is_varied)
+        _keep(edit, which, Held(*(np.delete(own, found) for own in held)), file.blank)
     _count(edit, replay, changes)
     return unknown
 
@@ -119,13 +120,12 @@ def _held(edit: Edit, which: list[int]) -> Held:
     return Held.of([edit.seen.sheets[number] for number in which], numbers)
 
 
-def _keep(edit: Edit, which: list[int], held: Held, is_varied: bool) -> None:
+def _keep(edit: Edit, which: list[int], held: Held, blank: Sheet) -> None:
     """Put rows in place of some sheets. Those numbered past the last make a new one."""
     old = edit.seen.sheets
-    varied = [*(old[number].is_varied for number in which), is_varied]
     new = [
-        Sheet.of(varied[number], held.digests[own], held.labels[own], edit.labels)
-        for number in range(len(varied))
+        sheet.holding(held.digests[own], held.labels[own], edit.labels)
+        for number, sheet in enumerate([*(old[place] for place in which), blank])
         if len(own := where(held.sheets == number))
     ]
     edit.seen.sheets = [sheet for number, sheet in enumerate(old) if number not in which] + new

@@ -17,13 +17,14 @@ from nbcli.model.sample import Sample
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model, Tuning, estimator, tables_of
 from nbcli.roles import is_filtered
-from nbcli.settings import Field, Settings
+from nbcli.settings import RANGES, Field, Settings
 
 MAIL_ALPHA = 0.3
 _LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
-_UNCAPPED_ALPHAS = (0.01,)  # these suit only a model whose fields may be sure by themselves
+_UNCAPPED_ALPHAS = (0.01, 0.1, 1.0, 10.0)  # for `mixed`, and the fields of format 1
 _DOCUMENTS_A_CLASS = 20  # with fewer texts, the untuned scalars do better
 _ENOUGH_DOCUMENTS = 400  # however many classes there are
+_VOTE_BESIDE_NUMBERS = 3.0  # as a number has three fields
 _FOLDS = 10
 _MOST_SCORES = 1 << 23  # weights times documents times classes
 _MOST_WEIGHTS = 500  # with more fields, those of one extractor share a weight
@@ -144,7 +145,7 @@ def _weighed(
         scores = variant.held_out(counts, matrix, sample.labels, sample.copies, alphas)
         if field.cap:
             scores = scores * saturation(np.ptp(scores, axis=2, keepdims=True), field.cap)
-        return scores
+        return scores * _vote(field, settings)
 
     offsets = _unweighted(settings, counted, sample, alphas)
     with ThreadPoolExecutor(jobs) as threads:  # numpy works outside the interpreter's lock
@@ -162,7 +163,10 @@ def _weighed(
     return Tuning(
         alphas[best],
         {
-            field.name: round(float(fitted.get(field.name, weights.mean())), _DIGITS) + 0
+            field.name: round(
+                float(fitted.get(field.name, weights.mean())) * _vote(field, settings), _DIGITS
+            )
+            + 0
             for field in settings.fields
             if not traits(field.variant).is_textbook
         },
@@ -170,11 +174,25 @@ def _weighed(
     )
 
 
+def _vote(field: Field, settings: Settings) -> float:
+    """What a field's weight is pulled towards, as a multiple of the mean.
+
+    Where words and an amount each tell the classes apart, nothing else decides which is trusted.
+    """
+    has_numbers = any(own.kind == "number" for own in settings.columns)
+    is_number = field.extractor in ("value", *RANGES)
+    return (
+        _VOTE_BESIDE_NUMBERS
+        if has_numbers and not is_number and settings.variant == "tabular"
+        else 1.0
+    )
+
+
 def _alphas(settings: Settings) -> tuple[float, ...]:
     if settings.fixed_alpha is not None or not settings.text:
         return (untuned(settings).alpha,)
     is_capped = any(field.cap for field in settings.fields)
-    return (() if is_capped else _UNCAPPED_ALPHAS) + traits(settings.text).alphas
+    return traits(settings.text).alphas if is_capped else _UNCAPPED_ALPHAS
 
 
 def _unweighted(

@@ -105,7 +105,7 @@ def forget(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
 
 def observe(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
     """Count every document, whether or not the model has seen it."""
-    counted, seen = fit.count(model.settings, lambda work: map(work, batches))
+    counted, seen = fit.count(model.settings, lambda work, _: map(work, batches))
     seen.absorb(model.remembered())
     whole = totals.add([model.totals, counted])
     return Change(fit.finished(model.settings, whole, seen, jobs, before=model), True)

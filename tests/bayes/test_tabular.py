@@ -31,11 +31,53 @@ def test_an_unusual_amount_does_not_outvote_clear_text(name):
         assert nbcli.classify(model, {name: text, "amount": amount}).label == label
 
 
-@pytest.mark.parametrize("first", [5411, 54110])
+@pytest.mark.parametrize("first", [5411, 54110, 40012345])
 def test_a_code_is_known_by_its_exact_value(first):
     codes = [(first + n % 10, "ab"[n % 2]) for n in range(200)]
     model = train("merchant,label", [f"{code},{label}" for code, label in codes])
     assert nbcli.evaluate(model, "a.csv").errors == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_payee_of_one_word_outvotes_an_amount_too(seed):
+    chance = random.Random(seed)
+    food = [
+        f"{chance.choice(['Tesco', 'Aldi', 'Lidl'])},-{chance.uniform(3, 120):.2f},food"
+        for _ in range(150)
+    ]
+    model = train("payee,amount,label", food + ["Landlord,-950.00,rent"] * 30)
+    rows = [("Tesco", -950), ("Tesco", -700), ("Landlord", -50), ("Aldi Nord", -20)]
+    verdicts = nbcli.classify_many(model, [{"payee": a, "amount": b} for a, b in rows])
+    assert [one.label for one in verdicts] == ["food", "food", "rent", "food"]
+
+
+def test_a_known_word_outweighs_amounts_that_are_noise():
+    chance, payees = random.Random(0), {"Shell": "fuel", "Tesco Stores": "food", "Odeon": "fun"}
+    rows = [f"{a},{chance.uniform(3, 90):.2f},{b}" for a, b in payees.items() for _ in range(30)]
+    asked = [{"payee": "Shell Oil", "amount": amount} for amount in range(3, 90)]
+    assert {one.label for one in nbcli.classify_many(train("payee,amount,label", rows), asked)} == {
+        "fuel"
+    }
+
+
+def test_a_narrow_range_far_from_zero_keeps_its_detail():
+    places = [51.5 + random.Random(n).uniform(0, 0.006) for n in range(200)]
+    model = train("latitude,label", [f"{own:.6f},{own > 51.503}" for own in places])
+    assert nbcli.evaluate(model, "a.csv").accuracy > 0.97
+    assert nbcli.inspect(model, ["latitude=51.50599"])["tokens"][-1]["token"].startswith(
+        "from 51.50"
+    )
+
+
+@pytest.mark.parametrize(("one", "nought"), [(1, 0), ("Yes", "no"), ("TRUE", "FALSE")])
+def test_a_textbooks_table_of_words(one, nought):
+    rows = ["1,{0},{0},s", "2,{0},{1},s", "3,{1},{0},h", "4,{1},{1},h", "5,{1},{1},h"]
+    write("a.csv", "\n".join(["doc,free,money,class", *rows]).format(one, nought))
+    verdict = nbcli.classify(
+        nbcli.train("a.csv", variant="bernoulli"), {"free": one, "money": nought}
+    )
+    expected = {"s": 2 / 5 * 3 / 4 * 2 / 4, "h": 3 / 5 * 1 / 5 * 3 / 5}
+    assert verdict.log_scores == approx({label: math.log(p) for label, p in expected.items()})
 
 
 def test_an_empty_cell_is_evidence_and_an_absent_column_is_not():
@@ -93,7 +135,7 @@ def test_inspect_and_explain_speak_of_ranges():
 
 @given(st.lists(st.floats(-1e150, 1e150), min_size=1))
 def test_rounding_keeps_four_digits_and_is_settled_after_once(numbers):
-    keys = number_keys(np.array(numbers))
+    keys = number_keys(np.array(numbers), 4)
     assert numbers_of(keys) == approx(numbers, rel=5.001e-4, abs=1e-200)
     assert number_keys(numbers_of(keys)).tolist() == keys.tolist()
     assert (np.diff(numbers_of(np.sort(keys))) >= 0).all()

@@ -61,6 +61,38 @@ def test_only_what_changed_is_learned(make, edit):
     assert nbcli.forget(learned.model, edited).model.documents == {}
 
 
+def subscriptions(count, seed=0):
+    """Most rows are equal, and the rest are one of a kind."""
+    return [
+        f"2027-01-01,9.99,{'yn'[n % 2]}" if n % 5 < 3 else row
+        for n, row in enumerate(payments(count, seed))
+    ]
+
+
+@pytest.mark.parametrize("make", [weather, payments, subscriptions])
+@pytest.mark.parametrize(
+    ("change", "added"),
+    [
+        (lambda rows, new: sorted(rows + new), 60),
+        (lambda rows, new: rows[:50] + new + rows[50:], 60),
+        (lambda rows, new: rows[:80], 0),
+    ],
+)
+def test_the_same_sheet_after_larger_edits(make, change, added):
+    rows = make(100)
+    model = nbcli.train(sheet(rows))
+    assert nbcli.learn(model, sheet(change(rows, make(60, seed=1)))).added == added
+    with pytest.raises(nbcli.ModelError, match="shares documents"):
+        nbcli.merge([model, nbcli.train("a.csv")])
+
+
+def test_a_column_that_was_added_since_does_not_make_the_rows_new():
+    rows = payments(40)
+    model = nbcli.train(sheet(rows))
+    noted = write("a.csv", "first,second,label,note\n" + "".join(f"{row},seen\n" for row in rows))
+    assert not nbcli.learn(model, noted).modified
+
+
 def test_an_export_that_overlaps_the_last_is_not_counted_twice():
     rows = payments(150)
     learned = nbcli.learn(nbcli.train(sheet(rows[:100])), sheet(rows[:59:-1], "b.csv"))
@@ -113,5 +145,6 @@ def test_a_sheet_that_format_1_knew_as_a_whole():
     assert nbcli.forget(model, SAMPLES / "fruit.csv").removed == 45
     text = (SAMPLES / "fruit.csv").read_text()
     assert nbcli.learn(model, write("a.csv", text + "150,7,7,apple\n")).added == 1
+    assert nbcli.learn(model, write("a.csv", text.replace("\n", "\n9,7,7,apple\n", 1))).added == 1
     with pytest.raises(nbcli.InputError, match="other labels"):
         nbcli.learn(model, write("a.csv", text.replace("pear", "apple", 1)))

@@ -89,7 +89,9 @@ def _rest(model: Model, explanation: Explanation) -> list[tuple[Text, dict[str, 
     """The remainder, if there is one, and the bias."""
     others = [plural(explanation.others, "other feature")] * bool(explanation.others)
     others += ["absent words"] * (model.variant == "bernoulli")
-    bias = "prior" if traits(model.settings.scorer).has_prior else "bias"
+    bias = (
+        "prior" if traits(model.settings.scorer).has_prior and not model.tuning.biases else "bias"
+    )
     rest = [(" and ".join(others), explanation.remainder)] * bool(others) + [
         (bias, explanation.bias)
     ]

@@ -21,7 +21,7 @@ def draw_model(report: dict[str, Any]) -> bytes:
     return drawing.draw(
         _overview(report),
         _classes(report),
-        _fields(report),
+        None if report["variant"] == "tabular" else _fields(report),
         _top_tokens(report["top_tokens"]),
         _numbers({} if report["ranges"] else report["numbers"]),
         *(_ranges(name, own) for name, own in report["ranges"].items() if own),

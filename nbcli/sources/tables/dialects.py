@@ -10,7 +10,7 @@ from nbcli.sources.chunks import Layout
 from nbcli.sources.reading import Reading
 from nbcli.sources.tables.kinds import TEXT_NAMES
 from nbcli.sources.tables.numbers import parse_numbers
-from nbcli.sources.tables.rows import FENCE, split_rows
+from nbcli.sources.tables.rows import FENCES, split_rows
 
 ROWS_JUDGED = 1000
 
@@ -38,7 +38,7 @@ def find_dialect(sample: str, form: str, wanted: set[str]) -> Layout:
 def find_header(rows: list[list[str]], wanted: set[str]) -> tuple[tuple[str, ...], int]:
     """The column names, and how many rows end with them. Unnamed columns are numbered."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    if rows and "".join(rows[0]).startswith(FENCE):
+    if rows and "".join(rows[0]).startswith(FENCES):
         filled[0] = 0
     if not any(filled):
         raise InputError("no table found; it needs a header")

@@ -11,7 +11,7 @@ from nbcli import limits
 from nbcli.errors import InputError
 from nbcli.sources.streams import read_whole
 from nbcli.sources.tables.grids import Grid, grid_of_objects
-from nbcli.sources.tables.rows import FENCE, Faults
+from nbcli.sources.tables.rows import FENCES, Faults
 
 OBJECTS_AT_ONCE = 1000
 
@@ -28,7 +28,7 @@ def count_keys(text: str) -> int:
 def _objects(text: str, first_line: int) -> tuple[list[dict[str, Any]], list[int], Faults]:
     objects, lines, faults = [], [], []
     for line, written in enumerate(text.split("\n"), first_line):
-        if written.strip() and not written.startswith(FENCE):
+        if written.strip() and not written.startswith(FENCES):
             try:
                 if not isinstance(found := _parsed(written), dict):
                     raise ValueError("it is another value")

@@ -27,6 +27,7 @@ _DATE = re.compile(
 )
 _DATE_NAME = re.compile(r"(?:.* )?(?:date|datetime|timestamp)")
 _UNUSED = ("identifier", "empty", "ignored", "output")
+_ANSWERS = dict.fromkeys(("yes", "y", "true"), "1") | dict.fromkeys(("no", "n", "false"), "0")
 _MOST_REMARKS = 3
 _MOST_WORDS = 100  # counted in a cell
 _MOST_CODES = 5  # so few whole numbers are flags or grades, which no bell curve fits
@@ -147,3 +148,8 @@ def named_labels(header: Sequence[str], kinds: Sequence[str]) -> list[int]:
     """Our own verdicts serve as labels only where the user has none."""
     named = [i for i, name in enumerate(header) if column_key(name) in LABEL_NAMES]
     return [i for i in named if kinds[i] not in ("output", "ignored")] or named
+
+
+def as_counts(cells: Sequence[str]) -> list[str]:
+    """In a table of counts, yes is 1 and no is 0."""
+    return [_ANSWERS.get(cell.strip().casefold(), cell) for cell in cells]

@@ -1,5 +1,6 @@
 """What each column of a table is for, going by a sample, the user and the model."""
 
+import math
 from collections import Counter
 from itertools import chain
 
@@ -12,6 +13,8 @@ from nbcli.sources.tables.labels import label_notes
 from nbcli.sources.tables.numbers import decimal_mark, unit_of
 from nbcli.sources.tables.own_columns import find_own_columns
 from nbcli.sources.tables.sampling import Drawn
+
+_MANY_COMBINATIONS = 10_000
 
 
 def with_columns(layout: Layout, drawn: Drawn, reading: Reading) -> Layout:
@@ -40,7 +43,9 @@ def with_columns(layout: Layout, drawn: Drawn, reading: Reading) -> Layout:
         units=tuple(unit_of(own) if i in measured else "" for i, own in enumerate(values)),
         decimal=decimal_mark(numbers, layout.delimiter, usual),
         label=label,
-        is_varied=any(_varies(kind, values[i]) for i, kind in enumerate(guessed) if i != label),
+        is_varied=_vary(
+            [own for i, own in enumerate(zip(guessed, values, strict=True)) if i != label]
+        ),
         common_labels=frozenset(
             name for name, count in labels.items() if count > 1 and name.strip()
         ),
@@ -90,6 +95,12 @@ def _label_column(kinds: list[str], drawn: Drawn, reading: Reading) -> int | Non
         if column_key(drawn.header[i]) not in read
     ]
     return named[0] if len(named) == 1 else None
+
+
+def _vary(columns: list[tuple[str, list[str]]]) -> bool:
+    """Whether rows with these kinds and values can tell themselves apart."""
+    combinations = math.prod(max(len(set(values)), 1) for _, values in columns)
+    return combinations > _MANY_COMBINATIONS or any(_varies(*column) for column in columns)
 
 
 def _varies(kind: str, values: list[str]) -> bool:

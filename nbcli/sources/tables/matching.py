@@ -7,8 +7,8 @@ from nbcli.errors import SourceError
 from nbcli.settings import Column, Settings, column_key
 from nbcli.sources.chunks import Batch, Cells, Skip
 from nbcli.sources.tables.grids import Numbers
-from nbcli.sources.tables.kinds import find_column, listed
-from nbcli.sources.tables.numbers import ambiguous_cell, is_missing
+from nbcli.sources.tables.kinds import as_counts, find_column, listed
+from nbcli.sources.tables.numbers import ambiguous_cell, is_missing, parse_numbers
 from nbcli.sources.tables.table import Table
 from nbcli.sources.tables.units import SIGNS
 
@@ -96,6 +96,8 @@ def _cells(batch: Batch, table: Table, column: Column, index: int) -> Cells:
         _note_once(batch, table, reason)
     numbers = table.numbers(index, unit)
     if column.kind == "count":
+        if np.isnan(numbers).any():
+            numbers = parse_numbers(as_counts(cells), layout.decimal, unit)
         numbers = np.where(numbers >= 0, numbers, np.nan)
     if unread := [row for row in where(np.isnan(numbers)).tolist() if not is_missing(cells[row])]:
         what = f"{column.kind} in {unit}" if unit else column.kind

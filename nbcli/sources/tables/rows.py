@@ -15,7 +15,7 @@ from nbcli.sources.tables.grids import Grid
 
 Faults = list[tuple[int, str]]  # the line of each row that cannot be read, and why
 
-FENCE = "```"  # around a table that was copied from Markdown
+FENCES = ("```", "~~~")  # around a table that was copied from Markdown
 
 
 def read_rows(text: str, first_line: int, layout: Layout) -> tuple[Grid, Faults]:
@@ -41,7 +41,7 @@ def read_rows(text: str, first_line: int, layout: Layout) -> tuple[Grid, Faults]
 def without_filler(grid: Grid) -> Grid:
     """Drops blank rows and repeats of the header. In a lone column either may be a document."""
     header, blank = [name.strip() for name in grid.header], [""] * len(grid.header)
-    filler = [[FENCE, *blank[1:]], *([header, blank] if len(header) > 1 else [])]
+    filler = [[fence, *blank[1:]] for fence in FENCES] + [header, blank] * (len(header) > 1)
     starts = {row[0] for row in filler}
     if starts.isdisjoint(map(str.strip, grid.columns[0])):
         return grid

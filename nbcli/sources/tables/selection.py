@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nbcli.errors import InputError
 from nbcli.settings import Column, ColumnKind
-from nbcli.sources.tables.kinds import filled
+from nbcli.sources.tables.kinds import as_counts, filled
 from nbcli.sources.tables.table import Table
 
 # What each kind of column becomes under a variant. Any other is left out.
@@ -49,9 +49,16 @@ def column_notes(columns: Sequence[Column], table: Table) -> list[str]:
 
 def _counts(table: Table) -> list[int]:
     """The columns of a table that is mostly numbers. A word such as "phone" may head one."""
-    numbers = table.of_kind("number", "code")
+    numbers = [i for i in table.of_kind("number", "code") if not _numbers_the_rows(table, i)]
     categories = table.of_kind("category")
-    counts = [i for i in categories if all(map(str.isdigit, filled(table.columns[i])))]
-    if table.of_kind("text") or len(numbers) <= len(categories) - len(counts):
+    counts = [i for i in categories if all(map(str.isdigit, as_counts(filled(table.columns[i]))))]
+    if table.of_kind("text") or len(numbers + counts) <= len(categories) - len(counts):
         return []
     return sorted(numbers + counts)
+
+
+def _numbers_the_rows(table: Table, index: int) -> bool:
+    """A textbook's table is too short for its "doc" column to be known as a running number."""
+    counting = [str(number) for number in range(1, len(table.lines) + 1)]
+    is_first = index == 0 and not table.names[0].isdigit() and len(counting) > 3
+    return is_first and list(map(str.strip, table.columns[0])) == counting

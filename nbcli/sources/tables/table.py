@@ -6,7 +6,7 @@ import numpy as np
 
 from nbcli.arrays import Array
 from nbcli.errors import InputError, SourceError
-from nbcli.settings import Column
+from nbcli.settings import Column, Settings, column_key
 from nbcli.sources.chunks import Layout, Records, Skip
 from nbcli.sources.tables.digests import row_digests
 from nbcli.sources.tables.grids import Grid
@@ -54,9 +54,13 @@ class Table:
             )
         return self._numbers[index, unit]
 
-    def digests(self) -> Array:
-        """For each row, 64 bits that stand for all its cells but the label."""
+    def digests(self, settings: Settings | None = None) -> Array:
+        """For each row, 64 bits for all its cells but the label, and any added since training."""
         own = self._own()
+        if settings and settings.columns:
+            met = [*settings.unused_columns, *(column.name for column in settings.columns)]
+            keys = {"", *map(column_key, met)}
+            own = [index for index in own if column_key(self.names[index]) in keys]
         columns = [(self.names[i], self.columns[i], self.numbers(i)) for i in own]
         return row_digests(len(self.lines), columns)
 
