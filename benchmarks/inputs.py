@@ -95,7 +95,7 @@ def mixed_mail(path, corpora, count):
         originals = [file.read_bytes() for file in files if file.parent.name == label]
         with open(path / f"{label}.mbox", "wb") as mbox:
             copies = varied(originals, count // len(files) + 1)
-            for message in islice(copies, count * len(originals) // len(files)):
+            for message in islice(copies, round(count * len(originals) / len(files))):
                 if language := chance.choice(["ru", "ja", "zh", None, None]):
                     own = chance.sample(sentences[language][label == "spam" :: 2], 25)
                     message = _translated(message, own, chance.choice(_CHARSETS[language]), chance)

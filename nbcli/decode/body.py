@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nbcli import limits
-from nbcli.decode.charset import codec_for, decode_text, is_utf8, meta_codec
+from nbcli.decode.charset import codec_for, decode_text, detect_in_mail, is_utf8, meta_codec
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import Part
 from nbcli.decode.patterns import regex
@@ -27,7 +27,6 @@ _SIGNATURE = regex(
 _CONTROL = regex(rb"[\0-\x08\x0e-\x19]")
 _SNIFFED_BYTES = 1024
 _QUOTED_FROM = regex(r"^>+From ", re.MULTILINE)
-_MOST_DETECTIONS = 16
 
 
 class Body:
@@ -41,7 +40,6 @@ class Body:
         self.attachments: list[str] = []
         self._codec: str | None = None  # of the first part that declares one, or needs one
         self._encoding, self._was_text = encoding, was_text
-        self._detections = 0
         self._sharing = Counter(_is_html(leaf) for leaf in _leaves(root)) if root.children else {}
         self._read(root)
 
@@ -61,12 +59,7 @@ class Body:
         codec = self._codec or self._encoding
         codec = None if (codec or "").startswith(("utf-16", "utf-32")) else codec
         text = header.decode() if is_utf8(header) else self._decode(header, codec)
-        if "=?" not in text:
-            return text
-        self._detections += text.count("=?")
-        return decode_words(
-            text, codec or ("utf-8" if self._detections > _MOST_DETECTIONS else None)
-        )
+        return decode_words(text, codec) if "=?" in text else text
 
     def _read_alternatives(self, parts: list[Part]) -> None:
         """Readers prefer HTML, then plain text, and among equals the last (RFC 2046)."""
@@ -121,8 +114,7 @@ class Body:
 
     def _decode(self, data: bytes, codec: str | None) -> str:
         if not codec:
-            self._detections += 1
-            codec = codec_for(data, self._codec if self._detections > _MOST_DETECTIONS else None)
+            codec = codec_for(data, None, detect_in_mail)
             self._codec = self._codec or codec
         return decode_text(data, codec)
 

@@ -21,8 +21,9 @@ _META = regex(rb"""<!--.*?(?:-->|\Z)|<meta[\s/][^<>]*?charset\s*=[\s"']*+([\w.:-
 _META_BYTES = 4096
 _BEYOND_ASCII = regex(rb"[\x1b\x80-\xff].{0,40}[^\n]{0,2048}", re.DOTALL)
 _CONTEXT_BYTES = 80
-_EVIDENCE_BYTES = 1024  # for one document; the detector's time grows with it
-_STREAM_EVIDENCE_BYTES = 16384
+_MAIL_EVIDENCE_BYTES, _FILE_EVIDENCE_BYTES = 1024, 16384  # a detector's time grows with them
+
+Detect = Callable[[bytes], str]
 
 
 @lru_cache(256)
@@ -65,15 +66,32 @@ def is_utf8(data: bytes, is_whole: bool = True) -> bool:
     return True
 
 
-def codec_for(data: bytes, declared: str | None, most: int = _EVIDENCE_BYTES) -> str:
+def detect_in_mail(data: bytes) -> str:
+    """Firefox's detector, which knows the web's charsets and is many times quicker."""
+    from chardetng_py import EncodingDetector  # type: ignore[import-untyped]
+
+    detector = EncodingDetector()
+    detector.feed(_evidence(data, _MAIL_EVIDENCE_BYTES), last=False)
+    return declared_codec(detector.guess(tld=None, allow_utf8=False)) or "cp1252"
+
+
+def detect_in_file(data: bytes) -> str:
+    """chardet also knows those of DOS and the old Mac, in which spreadsheets are still saved."""
+    import chardet
+
+    evidence = _evidence(data, _FILE_EVIDENCE_BYTES)
+    return chardet.detect(evidence, prefer_superset=True, compat_names=False)["encoding"] or "utf-8"
+
+
+def codec_for(data: bytes, declared: str | None, detect: Detect = detect_in_file) -> str:
     """A byte order mark outranks a declaration, and only what has neither is detected."""
     if data.startswith(_ANY_MARK):
         return next(codec for mark, codec in _MARKS.items() if data.startswith(mark))
-    return declared or ("utf-8" if is_utf8(data) else _detect(data, most))
+    return declared or ("utf-8" if is_utf8(data) else detect(data))
 
 
-def decode_text(data: bytes, declared: str | None) -> str:
-    codec = codec_for(data, declared)
+def decode_text(data: bytes, declared: str | None, detect: Detect = detect_in_file) -> str:
+    codec = codec_for(data, declared, detect)
     text = data.decode(codec, _errors(codec))
     return text.encode(errors="replace").decode() if codec == "utf-7" else text  # lone surrogates
 
@@ -89,7 +107,7 @@ def as_utf8(
     for block in blocks:
         if decoder is None and block and (encoding or not (block.isascii() and is_utf8(block))):
             encoding = encoding or ("utf-8" if is_utf8(block, is_whole=False) else None)
-            encoding = codecs.lookup(codec_for(block, encoding, _STREAM_EVIDENCE_BYTES)).name
+            encoding = codecs.lookup(codec_for(block, encoding)).name
             if encoding in ("utf-16", "utf-32") and not block.startswith(_ANY_MARK):
                 encoding += "-le"  # as Windows writes it
             decoder = codecs.getincrementaldecoder(encoding)(_errors(encoding))
@@ -98,15 +116,6 @@ def as_utf8(
         if decoder and block and encoding not in ("utf-8", "utf-8-sig"):
             block = decoder.decode(block).encode(errors="replace")
         yield block.replace(codecs.BOM_UTF8, b"") if b"\xef" in block else block
-
-
-def _detect(data: bytes, most: int) -> str:
-    import chardet
-
-    found = chardet.detect(
-        _evidence(data, most), max_bytes=most, prefer_superset=True, compat_names=False
-    )
-    return found["encoding"] or "utf-8"
 
 
 def _evidence(data: bytes, most: int) -> bytes:

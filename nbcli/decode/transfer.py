@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from nbcli import limits
-from nbcli.decode.charset import declared_codec, decode_text
+from nbcli.decode.charset import declared_codec, decode_text, detect_in_mail
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.patterns import regex
 
@@ -82,6 +82,7 @@ def _decode_run(run: str, codec: str | None) -> str:
             _from_base64(encoded) if encoding in "bB" else binascii.a2b_qp(encoded, header=True)
         )
     texts = [
-        decode_text(bytes(data), declared_codec(label[:40]) or codec) for label, data in pieces
+        decode_text(bytes(data), declared_codec(label[:40]) or codec, detect_in_mail)
+        for label, data in pieces
     ]
     return "".join(texts).replace("\n", " ")
