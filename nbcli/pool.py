@@ -19,7 +19,6 @@ Work = Callable[[Any], Any]
 Send = Callable[[object], Callable[[], Any]]  # starts a task, and gives what waits for its result
 
 _TRAY_BYTES = 8 << 20  # of addresses; only what is written takes memory
-_LARGEST_REUSED = 16 << 20
 
 # Set in the workers.
 _work: Work
@@ -65,7 +64,6 @@ def _shared_memory(trays: int) -> list[mmap.mmap]:
 def _start_worker(work: Work, trays: list[mmap.mmap]) -> None:
     global _work, _trays
     _work, _trays = work, trays
-    bytes(_LARGEST_REUSED)  # once glibc has freed such a block, batches reuse each other's memory
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

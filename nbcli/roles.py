@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
+from nbcli.patterns import regex
+
 # A folder of "copies" is a view of mail that lies in other folders too.
 Role = Literal["junk", "trash", "drafts", "sent", "copies"]
 
@@ -43,7 +45,7 @@ _NAMES: dict[Role, str] = {
         所有邮件, 所有郵件, 전체보관함""",
 }
 _NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
-_MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
+_MODIFIED_UTF7 = regex(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
 
 
 @lru_cache

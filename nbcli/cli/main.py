@@ -1,14 +1,12 @@
 """The entry point: finding the command, and turning failures into messages and exit codes."""
 
-import gc
-import sys
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from nbcli.cli.console import complain
-from nbcli.cli.process import set_up
+from nbcli.cli.process import leave, set_up
 from nbcli.errors import NbcliError, OptionError
 from nbcli.version import __version__
 
@@ -74,10 +72,11 @@ def cli() -> None:
 
 def main() -> NoReturn:
     set_up()
+    code = 0
     try:
         cli(prog_name="nbcli")
     except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
-    finally:
-        gc.freeze()  # spares the exit a last walk over every object
-    sys.exit()
+        code = _INTERRUPTED
+    except SystemExit as ending:
+        code = int(ending.code or 0)
+    leave(code)

@@ -20,7 +20,7 @@ def set_up() -> None:
 
 
 def leave(code: int) -> NoReturn:
-    """Exit at once, with all output written. Tidying up after a fork would touch every page."""
+    """Exit at once, with all output written. Tidying up takes a tenth of a short run."""
     os._exit(code)
 
 

@@ -8,8 +8,8 @@ from nbcli import limits
 from nbcli.decode.charset import codec_for, decode_text, detect_in_mail, is_utf8, meta_codec
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import Part
-from nbcli.decode.patterns import regex
 from nbcli.decode.transfer import decode_transfer, decode_words, unflowed
+from nbcli.patterns import regex
 
 _FORMS = {
     "text/html": "html",

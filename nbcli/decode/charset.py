@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from nbcli import limits
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 # Where Python's codec of that name has less than the WHATWG Encoding Standard's decoder.
 _SUPERSETS = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}

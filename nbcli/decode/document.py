@@ -8,8 +8,8 @@ from nbcli.decode.body import Body
 from nbcli.decode.charset import decode_text, meta_codec
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import HEADER_LINES, MimeParser
-from nbcli.decode.patterns import regex
 from nbcli.errors import LimitError
+from nbcli.patterns import regex
 
 Kind = Literal["auto", "mail", "text", "html"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from html import unescape
 
 from nbcli.decode.charset import declared_codec
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 _TAG = regex(r"<param>[^<]*+</param>|<!--[^<]*+|<(?!!\[CDATA)[^<>]*+>|<!\[CDATA\[|\]\]>", re.I)
 _CARD_PROSE = regex(

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text, is_utf8
 from nbcli.decode.excerpt import both_ends
-from nbcli.decode.patterns import regex
 from nbcli.decode.transfer import decode_transfer, decode_words
+from nbcli.patterns import regex
 
 HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
 

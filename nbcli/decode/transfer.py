@@ -8,7 +8,7 @@ from itertools import islice
 from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text, detect_in_mail
 from nbcli.decode.excerpt import excerpt
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 _NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
 _FOOTER_BYTES = 4096

@@ -1,8 +1,8 @@
 """What a mail's user has done with it, as mail programs record that."""
 
 import os
-import re
 
+from nbcli.patterns import regex
 from nbcli.roles import is_junk
 from nbcli.sources.chunks import File
 from nbcli.sources.reading import Reading
@@ -10,15 +10,13 @@ from nbcli.sources.reading import Reading
 DELETED = "deleted"
 UNREAD = "unread mail, which is learned once it has been read"
 
-_MAILDIR_FLAGS = re.compile(r"[:;!]2,([A-Za-z]*)$")  # ; and ! where a name cannot hold :
-_MH_DELETED = re.compile(r"[,#]\d+")
-_BLANK_LINE = re.compile(rb"\n\r?\n")
-_MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: ([0-9A-Fa-f]{4})\b")
+_MAILDIR_FLAGS = regex(r"[:;!]2,([A-Za-z]*)$")  # ; and ! where a name cannot hold :
+_MH_DELETED = regex(r"[,#]\d+")
+_BLANK_LINE = regex(rb"\n\r?\n")
+_MOZILLA_STATUS = regex(rb"\nX-Mozilla-Status: ([0-9A-Fa-f]{4})\b")
 _MOZILLA_READ, _MOZILLA_EXPUNGED = 0x1, 0x8
 # Thunderbird's mark for an IMAP deletion, and that of mutt, Dovecot and Alpine.
-_OTHERWISE_DELETED = re.compile(
-    rb"\nX-(?:Mozilla-Status2: \w\w[2367abefABEF]\w{5}\b|Status: [AFT ]*D)"
-)
+_OTHERWISE_DELETED = regex(rb"\nX-(?:Mozilla-Status2: \w\w[2367abefABEF]\w{5}\b|Status: [AFT ]*D)")
 
 
 def left_out_by_name(file: File, reading: Reading) -> str | None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from nbcli.decode.document import starts_as_mail
+from nbcli.patterns import regex
 from nbcli.settings import LABEL_NAMES, column_key
 from nbcli.sources.mailboxes import starts_as_mbox
 
@@ -15,7 +16,7 @@ ReadAs = Literal["text", "mail", "mbox", "lines", "csv", "tsv", "jsonl", "json"]
 LABEL_PREFIX = "__label__"  # as fastText writes a line's label
 WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-_MAIL_FILE = re.compile(rb"[^\s:]+(?:\.emlx?|:2,[A-Za-z]*)")
+_MAIL_FILE = regex(rb"[^\s:]+(?:\.emlx?|:2,[A-Za-z]*)")
 _LONGEST_HEADER = 1 << 16
 _BY_SUFFIX = {
     "csv": "csv",
@@ -43,7 +44,7 @@ _UNSUPPORTED = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP": "an image, not a document",
     rb'\{\s*"format": ?"nbcli"': "an nbcli model, not a document",
 }
-_SIGNATURES = re.compile(b"|".join(b"(%s)" % signature for signature in _UNSUPPORTED), re.DOTALL)
+_SIGNATURES = regex(b"|".join(b"(%s)" % signature for signature in _UNSUPPORTED), re.DOTALL)
 
 
 def why_unreadable(start: bytes) -> str | None:

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from nbcli.patterns import regex
 from nbcli.settings import label_key
 from nbcli.sources.chunks import Records
 from nbcli.sources.formats import LABEL_PREFIX
 from nbcli.sources.reading import Reading
 from nbcli.sources.streams import PAUSE, whole_records
 
-_LABELS = re.compile(rf"^[ \t]*{LABEL_PREFIX}(\S+(?:[ \t]+{LABEL_PREFIX}\S+)*)|^", re.MULTILINE)
-_LATER_LABEL = re.compile(rf"{LABEL_PREFIX}(?<=[ \t]{LABEL_PREFIX})".encode())
+_LABELS = regex(rf"^[ \t]*{LABEL_PREFIX}(\S+(?:[ \t]+{LABEL_PREFIX}\S+)*)|^", re.MULTILINE)
+_LATER_LABEL = regex(rf"{LABEL_PREFIX}(?<=[ \t]{LABEL_PREFIX})".encode())
 
 
 def read_lines(source: str, blocks: Iterator[bytes], reading: Reading) -> Iterator[Records | None]:

@@ -1,11 +1,11 @@
 """The messages in an mbox or an Apple Mail file."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from nbcli import limits
 from nbcli.decode.mime import MimeParser
 from nbcli.decode.transfer import decode_transfer
+from nbcli.patterns import regex
 from nbcli.sources.streams import PAUSE
 
 # A body line may begin "From " too. An envelope holds a time or at most one word, and a
@@ -15,10 +15,10 @@ _ENVELOPE = (
     rb"(?=>From |[!-9;-~]{1,200}[ \t]?:)"
 )
 _LOOKAHEAD = 1024  # longer than any match of the above
-_STARTS_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
-_SEPARATOR = re.compile(rb"\n" + _ENVELOPE)
-_MESSAGE_ID = re.compile(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
-_EMLX_LENGTH = re.compile(rb"\s*(\d{1,12})[ \r]*\n")
+_STARTS_MBOX = regex(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
+_SEPARATOR = regex(rb"\n" + _ENVELOPE)
+_MESSAGE_ID = regex(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
+_EMLX_LENGTH = regex(rb"\s*(\d{1,12})[ \r]*\n")
 
 
 def starts_as_mbox(start: bytes) -> bool:

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length, words
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 INLINE = ("inline", "contents", "initial", "unset")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 _OPAQUE = regex(
     r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import islice
 
 from nbcli.decode.excerpt import excerpt
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 _LONG_RUN = rb"[<>][^<>]{%d,}+"
 _REPEATS = regex(rb"((?:<[^<]{0,500}+){1,6}?)\1{32,}+")

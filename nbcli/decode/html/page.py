@@ -10,7 +10,7 @@ from nbcli.decode.html.elements import HINTS, Attributes, hints, page_colors
 from nbcli.decode.html.guards import tamed_html
 from nbcli.decode.html.steps import Steps, new_step, steps_from
 from nbcli.decode.html.style import Style, computed
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 _STANDARD_DOCTYPE = regex(
     r"\s*+(?:<[!?](?!doctype)[^>]*+>\s*+)*+<!doctype\s++html(?![^>]{0,99}?(?:html [23]|ietf"

@@ -7,7 +7,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from nbcli.decode.html import css
 from nbcli.decode.html.style import may_matter
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 _STEP = regex(
     r"\s*+([>+~]?)\s*+((?:[^\s>+~(\[\\]++|\\.|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\)?)*+\)?)++)"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nbcli.decode.html import css
 from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, Box
 from nbcli.decode.html.values import BLACK, WHITE, Color, color, length, words
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 Declared = tuple[tuple[str, str], ...]  # properties and their values, weakest first
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from nbcli.decode.patterns import regex
+from nbcli.patterns import regex
 
 SCREEN_WIDTH, SCREEN_HEIGHT = 800, 600
 
