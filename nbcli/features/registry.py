@@ -59,6 +59,7 @@ EXTRACTORS = {
     ),
 }
 FORMAT_1 = ("words", "pairs", "stems", "opening", "subject", "header", "layout")
+FORMAT_1_HEADERS = "header"
 # These two are a table's own cells, and need no extractor.
 NUMBER, COUNTS = "number", "counts"
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from nbcli.features.categories import category_name
 from nbcli.features.occurrences import Occurrences, by_document
@@ -13,10 +12,11 @@ from nbcli.patterns import regex
 _MOST = 200  # links or attachments of one mail, or results in one header
 _HOST = regex(r"//(?<![^:\n]//)(?:[^\s/\\?#@<>\"]{0,300}@)*([\w.%-]{1,253})")
 # Header values come in lower case, with _ for each space.
-_COMMENT = regex(r"\([^()]*\)")
+_ASIDE = regex(r'"(?:[^"\\]|\\.)*+"?|\((?:[^()]++|\([^()]*+\)?)*+\)?')  # quoted, or a comment
 _RESULT = regex(r"(?:^|;)_*(spf|dkim|dmarc|arc)_*=_*([a-z]+)")
 _ADDRESS_DOMAIN = regex(r"@([^\s_<>()@,;\"']+)")
 _DOMAIN = regex(r"(?<![a-z0-9.-])(?:[a-z0-9-]+\.)+[a-z]{2,}(?![a-z0-9@-])")
+_REGISTRIES = ("ac", "co", "com", "edu", "go", "gob", "gov", "ne", "net", "or", "org")
 _LIST = regex(r"<([^<>]+)>")
 
 
@@ -77,12 +77,16 @@ def mailing_list(view: View) -> list[Occurrences]:
 
 
 def _results(headers: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """The topmost word on each method is the receiver's. A sender may forge those below it."""
+    """The receiver writes on top, under its own name (RFC 8601). A sender may forge the rest."""
+    receivers: dict[int, str] = {}
     heard: set[tuple[int, str]] = set()
-    for document, value in headers:
-        results = [own.groups() for own in islice(_RESULT.finditer(_COMMENT.sub("", value)), _MOST)]
-        yield from ((document, f"{a}={b}") for a, b in results if (document, a) not in heard)
-        heard.update((document, method) for method, _ in results)
+    for document, written in headers:
+        value = _ASIDE.sub("", written)
+        name = value.partition(";")[0].strip("_")
+        if receivers.setdefault(document, name) == name:
+            results = _RESULT.findall(value)[:_MOST]
+            yield from ((document, f"{a}={b}") for a, b in results if (document, a) not in heard)
+            heard.update((document, method) for method, _ in results)
 
 
 def _name_and_domain(value: str) -> tuple[str, str]:
@@ -99,5 +103,5 @@ def _parent(host: str) -> str:
     parts = host.split(".")
     if parts[-1].isdigit():
         return "a numeric address"
-    is_national = len(parts) > 2 and len(parts[-1]) == 2 and len(parts[-2]) <= 3
+    is_national = len(parts) > 2 and len(parts[-1]) == 2 and parts[-2] in _REGISTRIES
     return ".".join(parts[-3 if is_national else -2 :])

@@ -64,7 +64,8 @@ class Seen(msgspec.Struct, omit_defaults=True):
         documents, self.documents = self.documents, {}
         for digest, copies in documents.items():
             for label, times in copies.items():
-                note(self.documents, digest, spellings[label_key(label)], times)
+                if label_key(label) in spellings:  # format 1's digests may outlive their class
+                    note(self.documents, digest, spellings[label_key(label)], times)
         numbers = {label: list(spellings).index(label_key(label)) for label in self.labels}
         self.sheets = [
             sheet.holding(*Held.of([sheet], numbers)[:2], list(spellings.values()))

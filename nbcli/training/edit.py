@@ -5,13 +5,16 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from nbcli.arrays import Array
+from nbcli.arrays import Array, where
+from nbcli.features.registry import FORMAT_1_HEADERS
 from nbcli.model.totals import Ledger
 from nbcli.model.trained import Model
 from nbcli.settings import label_key
 from nbcli.training.examples import Examples, Shortlist
 from nbcli.training.fit import finished
 from nbcli.training.tuning import is_tunable
+
+_LEAST_HEADER_WORDS = 10
 
 
 class Edit:
@@ -32,6 +35,25 @@ class Edit:
 
     def spelling(self, label: str) -> str:
         return self.labels[self.number(label)]
+
+    def recognise(self, examples: Examples) -> None:
+        """Note the mails that a format-1 model learned when other parts of them were read.
+
+        Their digests have changed since. Their headers, with all the identifiers in them, have not.
+        """
+        matrix, labels = examples.features.matrices.get(FORMAT_1_HEADERS), self.model.labels
+        if matrix is None or not labels:
+            return
+        counts = self.model.totals.counts[FORMAT_1_HEADERS].lookup(matrix.keys, len(labels))
+        lacks = np.zeros((examples.features.size, len(labels)), bool)
+        entries, classes = (counts == 0).repeat(matrix.uses, axis=0).nonzero()
+        lacks[matrix.documents[entries], classes] = True
+        is_known = (lacks.sum(axis=1) == len(labels) - 1) & (
+            matrix.totals(len(lacks)) >= _LEAST_HEADER_WORDS
+        )
+        digests = examples.hex_digests()
+        for place in where(is_known).tolist():
+            self.seen.documents.setdefault(digests[place], {labels[lacks[place].argmin()]: 1})
 
     def hold(self, digest: str, copies: dict[str, int]) -> None:
         """Make the model hold just these copies of a whole document."""

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from nbcli.bayes import counts as tables
 from nbcli.bayes import tfidf
 from nbcli.errors import InputError, ModelError
-from nbcli.features.registry import EXTRACTORS
+from nbcli.features.registry import EXTRACTORS, FORMAT_1_HEADERS
 from nbcli.model.sample import Sample
 from nbcli.model.seen import Seen, note
 from nbcli.model.seen_rows import Sheet
@@ -100,9 +100,11 @@ def prune(model: Model, least: int) -> Model:
     """Without the rare features of its text. The sample has them too, so that goes as well."""
     counts = dict(model.totals.counts)
     for field in model.settings.fields:
-        if field.extractor in EXTRACTORS and (
-            EXTRACTORS[field.extractor].reads != "cells" or field.extractor == "whole"
-        ):
+        reads = field.extractor in EXTRACTORS and EXTRACTORS[field.extractor].reads
+        # A format-1 model needs its rare header words to know its mail again.
+        if (
+            reads in ("text", "mail") and field.name != FORMAT_1_HEADERS
+        ) or field.extractor == "whole":
             counts[field.name] = tables.at_least(counts[field.name], least)
     counted = model.totals._replace(counts=counts, sample=Sample.empty(len(model.labels)))
     pruned = Model.estimate(model.settings, counted, model.tuning, model.memory.tobytes())

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array
 from nbcli.model import totals
 from nbcli.model.prediction import Prediction, Verdicts
 from nbcli.model.trained import Model
@@ -25,7 +24,6 @@ from nbcli.training.spool import spooled
 
 _NO_FOLDER = ""
 _MOST_CHECKED = 100  # corrections, to see whether they took
-_LEAST_HEADER_WORDS = 10
 
 
 class Change(NamedTuple):
@@ -57,12 +55,11 @@ def learn(
     def surveyed() -> Iterator[Examples]:
         for examples in batches:
             if not examples.file:
+                edit.recognise(examples)
                 met, held = examples.sightings(), edit.seen.documents
-                is_old = _were_read_otherwise(model, examples, [own.digest in held for own in met])
-                outcomes["unchanged"] += int(is_old.sum())
-                sightings.extend(own for own, old in zip(met, is_old, strict=True) if not old)
+                sightings.extend(met)
                 settled = [own.filed and own.label in held.get(own.digest, ()) for own in met]
-                examples = examples.select(~(is_old | np.array(settled, bool)))
+                examples = examples.select(~np.array(settled, bool))
             yield examples
 
     with spooled(surveyed()) as replay:
@@ -91,7 +88,11 @@ def learn(
 def forget(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
     edit, unknown = Edit(model), []
     with spooled(batches) as replay:
-        met = [own for examples in replay() if not examples.file for own in examples.sightings()]
+        met: list[Sighting] = []
+        for examples in replay():
+            if not examples.file:
+                edit.recognise(examples)
+                met += examples.sightings()
         unknown = [own.source for own in met if own.digest not in edit.seen.documents]
         for own in met:
             edit.hold(own.digest, {})
@@ -143,25 +144,6 @@ def _decide(edit: Edit, label: str, digest: str, filed: bool) -> str:
     old_folder = folder if folder is not None else next(iter(copies), _NO_FOLDER)
     learned[digest] = None if filed else old_folder
     return "moved" if copies else "added"
-
-
-def _were_read_otherwise(model: Model, examples: Examples, is_held: list[bool]) -> Array:
-    """Which mails a format-1 model has learned, though what was read of them then differs.
-
-    Their digests are no longer the same. Their headers, with all the identifiers in them, are.
-    """
-    matrix, size = examples.features.matrices.get("header"), examples.features.size
-    if matrix is None or all(is_held) or not model.labels:
-        return np.zeros(size, bool)
-    labels = examples.numbered_as(model.labels)
-    counts = model.totals.counts["header"].lookup(matrix.keys, len(model.labels))
-    rows = np.arange(len(matrix.keys)).repeat(matrix.uses)
-    is_new = np.zeros(size, bool)
-    is_new[matrix.documents[counts[rows, labels[matrix.documents]] == 0]] = True
-    is_old: Array = (
-        ~(is_new | is_held) & (labels >= 0) & (matrix.totals(size) >= _LEAST_HEADER_WORDS)
-    )
-    return is_old
 
 
 def _wrongly_scored(

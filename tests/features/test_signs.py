@@ -68,6 +68,25 @@ def test_mails_that_differ_in_one_sign_are_told_apart_by_it(meaning):
     assert term.scores["spam"] > term.scores["ham"]
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        'Authentication-Results: mx; spf=fail smtp.mailfrom="a;dmarc=pass"@x.example\n',
+        "Authentication-Results: mx; spf=fail (a (b); dkim=pass)\n",
+        "Authentication-Results: mx; spf=fail\nAuthentication-Results: other; dkim=pass\n",
+    ],
+)
+def test_a_sender_cannot_vouch_for_itself(headers):
+    model = nbcli.train_texts([mail(), mail(headers=headers)], ["ham", "spam"])
+    assert model.tables["authentication"].names.tolist() == ["spf=fail"]
+
+
+def test_a_short_domain_is_its_own():
+    own = sent_by('"abc.de" <a@mail.abc.de>\nReply-To: b@abc.de')
+    model = nbcli.train_texts([own, own + b"more"], ["ham", "spam"])
+    assert model.tables["sender"].names.tolist() == ["address at mail.abc.de"]
+
+
 @pytest.mark.parametrize("folders", [["a", "b"], ["a", "b", "c"], ["a", "b", "Junk"]])
 def test_lists_whose_mails_are_alike_are_sorted(folders):
     def posts(first, count):

@@ -122,5 +122,9 @@ def test_a_format_1_mail_that_now_reads_differently_is_not_learned_twice():
     then = nbcli.learn(model, documents=[SPAM + b"words that were read then"], label="class00")
     assert then.model.tuning == model.tuning
     assert not nbcli.learn(then.model, documents=[SPAM], label="class00").modified
+    assert not nbcli.learn(nbcli.prune(then.model), documents=[SPAM], label="class00").modified
+    moved = nbcli.learn(then.model, documents=[SPAM], label="class01")
+    assert (moved.added, moved.moved) == (0, 1)
+    assert nbcli.forget(then.model, documents=[SPAM]).model.documents == model.documents
     another = SPAM.replace(b"Message-ID: <", b"Message-ID: <another")
     assert nbcli.learn(then.model, documents=[another], label="class00").added == 1
