@@ -107,7 +107,7 @@ def _ranges(name: str, ranges: dict[str, dict[str, int]]) -> RenderableType:
     def commonest(counts: dict[str, int]) -> str:
         labels = sorted(counts, key=counts.__getitem__, reverse=True)[:_SIDE_BY_SIDE]
         size = sum(counts.values())
-        return ", ".join(f"{own} {counts[own] / size:.0%}" for own in labels if counts[own])
+        return ", ".join(f"{own}: {counts[own] / size:.0%}" for own in labels if counts[own])
 
     rows = [
         (f"{name} {own}", f"{sum(counts.values()):,}", commonest(counts))
