@@ -43,4 +43,6 @@ def in_words(error: BaseException) -> str:
     """One line for a log, about a failure of ours or of anything else."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "out of memory"
     return str(error) if isinstance(error, NbcliError) else repr(error)[:300]

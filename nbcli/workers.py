@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -62,7 +62,8 @@ def run(
 @cache
 def _reuse_memory() -> None:
     """Once glibc has freed so large a block, batches reuse memory: up to a fifth less time."""
-    bytes(30 << 20)
+    with suppress(MemoryError):
+        bytes(30 << 20)
 
 
 def _in_workers(

@@ -63,7 +63,8 @@ class ServedModels:
         try:
             watched.refresh()
         except Exception as error:
-            self._log(f"keeping the last good model: {in_words(error)}")
+            instead = "keeping the last good model" if watched.model else "using the shared model"
+            self._log(f"{instead}: {in_words(error)}")
         return watched.model
 
     def _own(self, user: bytes) -> "_Watched | None":

@@ -1,4 +1,4 @@
-"""Our verdict in a message's headers, and no copy of them. Every other byte stays as it is."""
+"""Our verdict in a message's headers, and no copy of them. Every other byte is kept."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -38,7 +38,7 @@ def stamp(pieces: Iterable[bytes], headers: Mapping[str, str], removed: bytes) -
     # To procmail a line that holds a CR is not blank, so among plain LFs the headers go on.
     lines = first[_leading_bytes(first) :].rstrip(b"\n")
     blank = newline if lines.count(b"\r\n") == lines.count(b"\n") else b"\n"
-    blocks = _without(removed, blank, chain([first], blocks))
+    blocks = _quoted(removed, _without(removed, blank, chain([first], blocks)))
     first = next(filter(None, blocks), b"")
     start = _leading_bytes(first)
     if first.startswith((b" ", b"\t"), start):
@@ -78,6 +78,19 @@ def _without(names: bytes, blank: bytes, blocks: Iterator[bytes]) -> Iterator[by
             break
         is_cut = not kept[-1]
         above = (OURS if is_cut else b".") + block[-1:]
+    yield from blocks
+
+
+def _quoted(names: bytes, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Put ">" before such lines in the body of a CRLF mail, which procmail takes for headers."""
+    starts, above = re.compile(rb"(?i)\n(?=%s)" % names), b"\n"
+    for block in blocks:
+        text = above + block
+        head, blank, body = text.partition(b"\n\n")
+        yield (starts.sub(b"\n>", head) + blank + body)[1:]
+        if blank:
+            break
+        above = text[-1:]
     yield from blocks
 
 

@@ -23,7 +23,7 @@ def test_forged_copies_go_and_the_envelope_and_line_ends_stay():
         b"\r\nX-Nbcli-Label: body\r\n"
     )
     assert stamped(message) == (
-        b"From a b\nX-Nbcli-Label: spam\r\nTo: c\r\n\r\nX-Nbcli-Label: body\r\n"
+        b"From a b\nX-Nbcli-Label: spam\r\nTo: c\r\n\r\n>X-Nbcli-Label: body\r\n"
     )
 
 
@@ -72,3 +72,12 @@ def test_no_forgery_is_left_above_the_blank_line(message):
 def test_it_does_not_matter_where_the_pieces_end(rest, size):
     pieces = [rest[start : start + size] for start in range(0, len(rest), size)]
     assert stamped(b"To: a\n", *pieces) == stamped(b"To: a\n" + rest)
+
+
+@pytest.mark.parametrize("size", [1, 7, 100])
+def test_a_crlf_body_only_gains_a_mark_where_procmail_would_see_a_verdict(size):
+    body = b"%sx-spam-flag: NO\r\n more\r\n\r\nsee X-Nbcli-Label\r\n%sX-Nbcli-Label: ham\r\n"
+    head, sent, marked = b"To: a\r\n\r\n", body % (b"", b""), body % (b">", b">")
+    pieces = [sent[start : start + size] for start in range(0, len(sent), size)]
+    assert stamped(head, *pieces, headers={}) == head + marked
+    assert stamped(head + marked, headers={}) == head + marked
