@@ -12,6 +12,7 @@ Role = Literal["junk", "trash", "drafts", "sent", "copies"]
 
 _NAMES: dict[Role, str] = {
     "junk": """junk, junk mail, junk email, junk e mail, junkmail, spam, spam mail, bulk, bulk mail,
+        junk suspects, spam suspects, suspected spam, probably spam, quarantine,
         spamverdacht, unerwünscht, indésirables, courrier indésirable, pourriel, pourriels,
         correo no deseado, no deseado, correo basura, posta indesiderata, indesiderata,
         lixo eletrônico, lixo eletrónico, ongewenst, ongewenste e mail, ongewenste mail, skräppost,
@@ -46,13 +47,23 @@ _NAMES: dict[Role, str] = {
 }
 _NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
 _MODIFIED_UTF7 = regex(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
+_PARENTS = {"", "inbox", "[gmail]", "[googlemail]"}
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = regex(rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$")
 
 
 @lru_cache
 def role_of(name: str) -> Role | None:
-    """A name may be a path, as "INBOX.Junk" is. A folder within Trash or Junk shares its role."""
-    keys = [_key(part) for part in re.split(r"[./]", readable(name))]
-    role = next(filter(None, map(_ROLES.get, keys)), None)
+    """In a path the top folder decides, or the one under INBOX or [Gmail].
+
+    Dots part folders only in a Maildir++ name, which starts with a dot or with one of those.
+    """
+    steps = (
+        step.split(".") if _key(step.partition(".")[0]) in _PARENTS else [step]
+        for step in readable(name).split("/")
+    )
+    keys = [_key(part) for step in steps for part in step]
+    role = _ROLES.get(next((key for key in keys if key not in _PARENTS), ""))
     return None if role == "junk" and _NOT_JUNK.intersection(keys) else role
 
 
@@ -70,8 +81,9 @@ def _decoded(run: re.Match[str]) -> str:
 
 
 def _key(name: str) -> str:
-    """Case, accents and what parts the words do not count."""
-    return re.sub(r"[\s_\u0300-\u036f-]", "", unicodedata.normalize("NFKD", name[:100].casefold()))
+    """Case, accents, what parts the words and a date after them do not count."""
+    plain = unicodedata.normalize("NFKD", name[:100].casefold())
+    return re.sub(r"[\s_\u0300-\u036f-]", "", _DATE.sub("", plain) or plain)
 
 
 _ROLES = {_key(name): role for role, names in _NAMES.items() for name in names.split(",")}

@@ -131,7 +131,7 @@ def _was_a_mistake(given: Input, starts_model: bool) -> bool:
     if skipped(NOTHING_ATTACHED):
         raise InputError(str(given.skips.by_reason[NOTHING_ATTACHED]))
     routine = (
-        given.reading.account or given.reading.files_from or skipped(UNREAD) or skipped(DELETED)
+        given.reading.accounts or given.reading.files_from or skipped(UNREAD) or skipped(DELETED)
     )
     return bool(skipped(NO_LABEL)) or (starts_model and not routine)
 

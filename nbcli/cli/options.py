@@ -39,7 +39,8 @@ reading = together(
         "--account",
         type=PATH,
         metavar="DIR",
-        help="A whole mail account: junk is spam; trash, drafts and sent are left out.",
+        multiple=True,
+        help="A whole mail account: junk is spam; trash, drafts and sent are left out. Repeatable.",
     ),
     click.option(
         "--files-from",
@@ -162,7 +163,7 @@ def top(what: str) -> Decorator:
 def or_stdin(sources: Sequence[str], texts: Sequence[str] = ()) -> Sequence[str]:
     """With nothing named, a pipe is read. A terminal is not waited for."""
     given = click.get_current_context().params
-    if sources or texts or given["account"] is not None or given["files_from"] is not None:
+    if sources or texts or given["account"] or given["files_from"] is not None:
         return sources
     if os.isatty(0):
         raise click.UsageError("name a file or folder, or pipe a document in")

@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain
 
 from nbcli import limits
 from nbcli.decode.document import starts_as_mail
 from nbcli.errors import InputError
-from nbcli.roles import readable, role_of
+from nbcli.roles import Role, readable, role_of
 from nbcli.settings import SPAM
 from nbcli.sources import streams
 from nbcli.sources.chunks import File, Messages, Piece, Raw, Skip
@@ -20,20 +20,23 @@ from nbcli.sources.reading import Reading
 _LABELS = {None: "ham", "copies": "ham", "junk": SPAM}
 _MOST_NAMED = 12
 _HEAD_BYTES = 1 << 15
-_CONTAINER = re.compile(r"\.(?:sbd|mbox|directory)(?=/|$)|(?<![^/])\.")
+_SUFFIX = re.compile(r"\.(?:sbd|mbox|directory)(?=/|$)")  # of Thunderbird, Apple Mail and KMail
 
 
 def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
     """Junk folders are spam. Trash, drafts and sent mail are left out. All else is ham."""
     try:
-        mailboxes = [(_name(path, account), path) for path in _mailboxes(account, ())]
+        every = dict(_mailboxes(account, ()))
     except OSError as error:
         reason = f"{error.strerror}; --account takes the folder that holds a mail account"
         yield Skip(error.filename, reason, "failed")
         return
+    if account in every:
+        every[account] = role_of(os.path.basename(os.path.abspath(account)))
+    mailboxes = {path: role for path, role in every.items() if not walk.overrules(path, account)}
 
     def pieces(path: str, label: str | None, job: Reading) -> Iterator[Piece]:
-        found = walk.mailbox(path, label, account)
+        found = walk.mailbox(path, label)
         if os.path.isfile(path):
             return pieces_of(found, job._replace(read_as="mbox"))
         mail = (
@@ -41,38 +44,58 @@ def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
         )
         return pieces_of(mail, job)
 
-    yield Skip(account, _decisions([name for name, _ in mailboxes]), "note")
+    yield Skip(account, _decisions(account, every, mailboxes), "note")
     elsewhere = None
-    for name, path in mailboxes:
-        role = role_of(name)
+    for path, role in mailboxes.items():
         if role == "copies":  # but mail that Gmail has archived lies nowhere else
             if elsewhere is None:
-                others = (path for name, path in mailboxes if role_of(name) != "copies")
-                every = (pieces(path, None, reading._replace(job="forget")) for path in others)
-                elsewhere = {key for piece in chain(*every) for key in _message_ids(piece) if key}
+                others = (path for path, role in every.items() if role != "copies")
+                held = (pieces(path, None, reading._replace(job="forget")) for path in others)
+                elsewhere = {key for piece in chain(*held) for key in _message_ids(piece) if key}
             yield from _not_among(elsewhere, pieces(path, _LABELS[role], reading))
         elif role in _LABELS:
             yield from pieces(path, _LABELS[role], reading)
 
 
-def _mailboxes(folder: str, ancestors: tuple[str, ...]) -> Iterator[str]:
-    """Each Maildir, mbox and folder of mail files, however they are nested."""
+def _mailboxes(
+    folder: str, ancestors: tuple[str, ...], place: str = "", in_account: bool = False
+) -> Iterator[tuple[str, Role | None]]:
+    """Each Maildir, mbox and folder of mail files, however they are nested, and its role.
+
+    `place` is the path from the top of its own account, as one folder may hold several.
+    """
     if (real := os.path.realpath(folder)) in ancestors or len(ancestors) > limits.FOLDER_DEPTH:
         return
     entries = listing(folder, hidden=True)
     own = ("cur", "new", "tmp") if is_maildir(entries) else ()
+    has_inbox = any(
+        name.casefold().partition(".")[0] == "inbox" or (own and name[0] == "." and kind != "file")
+        for name, kind in entries
+    )
+    is_plain = not (in_account or _SUFFIX.search(place) or "/." in place)
+    if (has_inbox or is_plain) and not _role(place):
+        place = ""
+    in_account = in_account or has_inbox or bool(own)
     names = [] if own else [name for name, kind in entries if kind == "file" and name[0] != "."]
     files = [os.path.join(folder, name) for name in names]
     if own or any(_is_mail(path) and _holds_mail(path) for path in files):
-        yield folder
-    yield from (path for path in files if not _is_mail(path) and starts_as_mbox(_start(path)))
+        yield folder, _role(place)
+    for name, path in zip(names, files, strict=True):
+        if not _is_mail(path):
+            start, role = _start(path), _role(f"{place}/{name}")
+            if starts_as_mbox(start) or (role and not start):
+                yield path, role
     for name, kind in entries:
         path = os.path.join(folder, name)
         if kind != "folder" or name in own or (name == "Attachments" and ".mbox/" in path):
             continue
         # Of hidden folders, Maildir++ and KMail keep mail in some; notmuch and git do not.
         if name[0] != "." or name.endswith(".directory") or is_maildir(listing(path)):
-            yield from _mailboxes(path, (*ancestors, real))
+            yield from _mailboxes(path, (*ancestors, real), f"{place}/{name}", in_account)
+
+
+def _role(place: str) -> Role | None:
+    return role_of(_SUFFIX.sub("", place))
 
 
 def _is_mail(path: str) -> bool:
@@ -101,21 +124,22 @@ def _name(path: str, account: str) -> str:
     if path == account:
         own = os.path.basename(os.path.abspath(account))
         return own.lstrip(".") if role_of(own) else "INBOX"
-    return _CONTAINER.sub("", os.path.relpath(path, account))
+    return re.sub(r"(?<![^/])\.", "", _SUFFIX.sub("", os.path.relpath(path, account)))
 
 
-def _decisions(names: list[str]) -> str:
+def _decisions(account: str, roles: dict[str, Role | None], read: Container[str]) -> str:
     groups: dict[str, list[str]] = {"ham from": [], "spam from": [], "left out": []}
-    for name in names:
-        role = role_of(name)
+    for path, role in roles.items():
         aside = " (what no other folder holds)" * (role == "copies")
         group = f"{_LABELS[role]} from" if role in _LABELS else "left out"
-        groups[group].append(readable(name) + aside)
+        if path not in read:
+            group, aside = "as you named them:", ""
+        groups.setdefault(group, []).append(readable(_name(path, account)) + aside)
     for folders in groups.values():
         if len(folders) > _MOST_NAMED:
             folders[_MOST_NAMED - 1 :] = [f"{len(folders) - _MOST_NAMED + 1:,} more"]
     said = [f"{group} {', '.join(folders)}" for group, folders in groups.items() if folders]
-    if names and not groups["spam from"]:
+    if roles and "junk" not in roles.values() and all(path in read for path in roles):
         said.append("no junk folder (name one with spam=PATH)")
     return "; ".join(said) or "no mail folders yet"
 

@@ -13,20 +13,23 @@ from nbcli.sources.files import pieces_of
 from nbcli.sources.folders import COMPRESSED, Walk
 from nbcli.sources.reading import Reading
 
+Named = tuple[str, str | None] | Skip  # a path and its label
+
 
 def read_sources(sources: Iterable[str], reading: Reading) -> Iterator[Piece]:
-    arguments = chain(sources, _listed(reading.files_from) if reading.files_from else ())
-    named = (_split(one, reading.label) if isinstance(one, str) else one for one in arguments)
-    claimed = [reading.account] if reading.account else []
+    named: Iterable[Named | None] = (_split(one, reading.label) for one in sources)
+    if reading.files_from:
+        named = chain(named, _still_there(reading.files_from, reading.label))
+    claimed = list(reading.accounts)
     if reading.labelled:  # where sources overlap, the more specific one gives the label
         all_named = [one for one in named if one]
         claimed += [one[0] for one in all_named if not isinstance(one, Skip) and one[1]]
-        named = (one for one in all_named)
+        named = all_named
     walk = Walk(claimed)
-    if reading.account:
+    for account in {os.path.realpath(one): one for one in reading.accounts}.values():
         from nbcli.sources.accounts import read_account
 
-        yield from read_account(reading.account, walk, reading)
+        yield from read_account(account, walk, reading)
     for one in named:
         if one is None or isinstance(one, Skip):
             yield one
@@ -43,7 +46,7 @@ def total_size(arguments: Iterable[str]) -> int | None:
     return sum(file.size for file in files)
 
 
-def _split(argument: str, label: str | None) -> tuple[str, str | None] | Skip:
+def _split(argument: str, label: str | None) -> Named:
     path = argument
     if "=" in argument and not os.path.lexists(os.path.expanduser(argument)):
         label, _, path = argument.partition("=")
@@ -55,6 +58,20 @@ def _split(argument: str, label: str | None) -> tuple[str, str | None] | Skip:
             reason = "no such file or folder; check the path (to classify text, use -t)"
             return Skip(argument, reason, "failed")
     return path, label
+
+
+def _still_there(path: str, label: str | None) -> Iterator[Named | None]:
+    """Mail is renamed all the time, so a list is at fault only if all that it names is gone."""
+    listed, gone, first = 0, 0, ""
+    for argument in _listed(path):
+        one = None if argument is None else _split(argument, label)
+        listed += one is not None
+        if isinstance(one, Skip):
+            gone, first = gone + 1, first or one.source
+            one = Skip(one.source, "listed, but no longer there", "stray")
+        yield one
+    if gone and gone == listed:
+        yield Skip(first, f"no such file; check the paths in --files-from {path}", "failed", gone)
 
 
 def _listed(path: str) -> Iterator[str | None]:

@@ -15,6 +15,7 @@ _MH_DELETED = regex(r"[,#]\d+")
 _BLANK_LINE = regex(rb"\n\r?\n")
 _MOZILLA_STATUS = regex(rb"\nX-Mozilla-Status: ([0-9A-Fa-f]{4})\b")
 _MOZILLA_READ, _MOZILLA_EXPUNGED = 0x1, 0x8
+_LEFT_UNREAD = regex(rb"(?m)\nStatus: O\r?$")  # by mutt, Dovecot or Alpine; with an R it is read
 # Thunderbird's mark for an IMAP deletion, and that of mutt, Dovecot and Alpine.
 _OTHERWISE_DELETED = regex(rb"\nX-(?:Mozilla-Status2: \w\w[2367abefABEF]\w{5}\b|Status: [AFT ]*D)")
 
@@ -39,9 +40,10 @@ def left_out_by_headers(mail: bytes, label: str | None, reading: Reading) -> str
     blank = _BLANK_LINE.search(mail)
     end = blank.start() if blank else len(mail)
     found = _MOZILLA_STATUS.search(mail, 0, end)
-    status = int(found[1], 16) if found else _MOZILLA_READ
+    status = int(found[1], 16) if found else 0
     deleted = status & _MOZILLA_EXPUNGED or _OTHERWISE_DELETED.search(mail, 0, end)
-    return _reason(bool(deleted), not status & _MOZILLA_READ, label, reading)
+    unread = not status & _MOZILLA_READ if found else _LEFT_UNREAD.search(mail, 0, end)
+    return _reason(bool(deleted), bool(unread), label, reading)
 
 
 def _reason(deleted: bool, unread: bool, label: str | None, reading: Reading) -> str | None:

@@ -41,12 +41,14 @@ class Walk:
             return self._folder(path, label, ancestors=())
         return iter([_named_file(path, label)])
 
-    def mailbox(self, path: str, label: str | None, account: str) -> Iterator[File | Skip]:
-        """One folder of an account, without those inside it."""
+    def overrules(self, path: str, account: str) -> bool:
+        """Whether a folder of an account lies in a more specific source."""
         real, top = os.path.realpath(path), os.path.realpath(account)
         inside = (one for one in self._claimed if not (top + os.sep).startswith(one + os.sep))
-        if any((real + os.sep).startswith(one + os.sep) for one in inside):
-            return iter(())
+        return any((real + os.sep).startswith(one + os.sep) for one in inside)
+
+    def mailbox(self, path: str, label: str | None) -> Iterator[File | Skip]:
+        """One folder of an account, without those inside it."""
         if os.path.isdir(path):
             return self._folder(path, label, ancestors=("",), nested=False)
         return iter([_file(path, label, True, False, False)])

@@ -41,7 +41,7 @@ class Options(TypedDict, total=False):
     ignore_columns: Sequence[str]
     columns: Mapping[str, Literal["number", "category", "text"]]
     sheet: str | None
-    account: Path | None
+    account: Path | Sequence[Path] | None
     files_from: Path | None
     jobs: int
     executor: "Executor | None"

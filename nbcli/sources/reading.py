@@ -24,7 +24,7 @@ class Reading(NamedTuple):
     ignore_columns: tuple[str, ...] = ()
     column_kinds: Mapping[str, str] = {}
     sheet: str | None = None
-    account: str | None = None
+    accounts: tuple[str, ...] = ()
     files_from: str | None = None
     attached: bool = False
     # The rest is the job's.
@@ -37,16 +37,17 @@ class Reading(NamedTuple):
     def checked(cls, **options: Any) -> "Reading":
         for key in options.keys() & {"text_columns", "ignore_columns"}:
             options[key] = (options[key],) if isinstance(options[key], str) else (*options[key],)
-        for key in options.keys() & {"account", "files_from"}:
-            options[key] = options[key] and os.path.expanduser(options[key])
-            if options[key] == "":
-                raise OptionError(f"--{key.replace('_', '-')} is empty; give it a path")
+        given = options.pop("account", None)
+        accounts = [given] if isinstance(given, str | os.PathLike) else given or ()
+        options["accounts"] = tuple(_path("--account", one) for one in accounts)
+        if options.get("files_from") is not None:
+            options["files_from"] = _path("--files-from", options["files_from"])
         kinds = dict(options.pop("columns", None) or {})
         for name, kind in kinds.items():
             if kind not in ("number", "category", "text"):
                 raise OptionError(f"--column {name}={kind}: the kind is number, category or text")
         reading = cls(**options, column_kinds={str(name): kind for name, kind in kinds.items()})
-        if reading.account and reading.label:
+        if reading.accounts and reading.label:
             raise OptionError("--account takes its labels from the folders; drop --label")
         if (read_as := reading.read_as) not in (None, *get_args(ReadAs)):
             raise OptionError(f"--read-as cannot be {read_as!r}; choose from {get_args(ReadAs)}")
@@ -75,6 +76,12 @@ class Reading(NamedTuple):
     def batch_bytes(self) -> int:
         """Counting pays for each distinct feature of a batch, so it gains from larger ones."""
         return 2 * limits.MB if self.labelled else limits.MB // 2
+
+
+def _path(option: str, path: str | os.PathLike[str]) -> str:
+    if path == "":
+        raise OptionError(f"{option} is empty; give it a path")
+    return os.path.expanduser(path)
 
 
 def _text_encoding(name: str | None) -> str | None:

@@ -59,6 +59,14 @@ def test_unread_mail_in_thunderbird_waits():
     assert (change.added, change.unread) == (2, 1)
 
 
+def test_unread_mail_in_mutt_waits():
+    statuses = {"read": "Status: RO\n", "old": "Status: O\n", "plain": ""}
+    statuses["imported"] = "Status: O\nX-Mozilla-Status: 0001\n"
+    write("inbox", mbox(*(letter(word, status) for word, status in statuses.items())))
+    change = nbcli.learn("model.json", "ham=inbox")
+    assert (change.added, change.unread) == (3, 1)
+
+
 def test_deleted_mail_is_never_labelled():
     maildir("box/a", "kept:2,S", "gone:2,ST", "unseen:2,T", "keyword:2,St")
     write("box/a/cur/windows;2,ST", letter("windows"))
@@ -102,6 +110,7 @@ def test_the_more_specific_source_wins(order, junk):
 
 FOLDERS = {
     "lunch": ["INBOX"],
+    "order": ["Clients", "Bulk"],
     "old": ["Archive", "2024"],
     "offer": ["Courrier ind&AOk-sirable"],
     "prize": ["Junk", "2024"],
@@ -132,7 +141,8 @@ def test_an_account_is_labelled_by_its_folders(layout):
     write("Mail/cache/1", "no mail")
     write("Mail/.notmuch/xapian/1", "an index")
     assert labelled(account="Mail") == [
-        *["ham:lunch", "ham:old", "ham:rescued", "spam:offer", "spam:pills", "spam:prize"]
+        *["ham:lunch", "ham:old", "ham:order", "ham:rescued"],
+        *["spam:offer", "spam:pills", "spam:prize"],
     ]
     ham, spam, left_out = run("learn", "--account", "Mail").err.split("\n")[0].split("; ")
     assert ("INBOX" in ham, "Courrier indésirable" in spam, "Drafts" in left_out) == (True,) * 3
@@ -160,6 +170,29 @@ def test_a_source_overrules_an_account():
     maildir("Mail/.Sent", "reply:2,S")
     found = labelled("spam=Mail/.Rubbish", "ham=Mail/.Sent", account="Mail")
     assert found == ["ham:lunch", "ham:reply", "spam:offer"]
+    said = run("learn", "--account", "Mail", "spam=Mail/.Rubbish", "ham=Mail/.Sent").err
+    assert "Mail: ham from INBOX; as you named them: Rubbish, Sent\n" in said
+
+
+def test_an_empty_mbox_is_a_junk_folder():
+    thunderbird("Mail/Inbox", lunch="0001")
+    write("Mail/Junk", "")
+    said = run("learn", "--account", "Mail").err
+    assert said.startswith("Mail: ham from Inbox; spam from Junk\n1 added")
+
+
+def test_several_accounts():
+    maildir("Mail/bin.smith@example.com/Inbox", "lunch:2,S")
+    maildir("Mail/bin.smith@example.com/Junk", "offer")
+    maildir("Mail/bin.smith@example.com/Lists/spam", "digest:2,S")
+    maildir("Mail/imap.sent.example", "budget:2,S")
+    maildir("Mail/imap.sent.example/.Junk", "prize")
+    thunderbird("Mail/Local Folders/Trash", binned="0001")
+    thunderbird("Mail/Local Folders/Clients.sbd/Bulk", order="0001")
+    hams = ["ham:budget", "ham:digest", "ham:lunch", "ham:order"]
+    assert labelled(account="Mail") == [*hams, "spam:offer", "spam:prize"]
+    run("train", *(f"--account=Mail/{name}" for name in os.listdir("Mail") * 2))
+    assert nbcli.load("model.json").documents == {"ham": 4, "spam": 2}
 
 
 def test_an_account_from_its_first_day():
@@ -213,6 +246,14 @@ def test_files_from_a_list(listed):
     assert "2 added" in run("learn", "-l", "spam", "--files-from", "-", stdin=listed).err
     assert nbcli.forget("model.json", files_from=write("list", listed)).removed == 2
     assert "--files-from -" in run("learn", "-l", "spam", stdin=listed, code=1).err
+
+
+def test_a_listed_path_may_be_gone():
+    write("here", letter("offer"))
+    learn = ("learn", "-l", "spam", "--files-from", "-")
+    said = run(*learn, stdin="gone\nhere\n").err
+    assert ("skipped gone: listed, but no longer there" in said, "1 added" in said) == (True, True)
+    assert "gone and 1 more: no such file" in run(*learn, stdin="gone\nlost\n", code=1).err
 
 
 def test_a_list_with_stray_spaces(trained):
