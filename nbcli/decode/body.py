@@ -26,6 +26,7 @@ _SIGNATURE = regex(
 )
 _CONTROL = regex(rb"[\0-\x08\x0e-\x19]")
 _SNIFFED_BYTES = 1024
+_LETTER = regex(r"[^\W\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
 _QUOTED_FROM = regex(r"^>+From ", re.MULTILINE)
 
 
@@ -48,6 +49,8 @@ class Body:
             self.texts.append(self.header_text(part.subject))
         if part.content_type == "multipart/alternative" and part.children:
             self._read_alternatives(part.children)
+        elif part.content_type == "multipart/related" and part.children:
+            self._read_related(part.children, part.parameters.get("start"))
         elif part.children:
             for child in part.children:
                 self._read(child)
@@ -63,13 +66,28 @@ class Body:
 
     def _read_alternatives(self, parts: list[Part]) -> None:
         """Readers prefer HTML, then plain text, and among equals the last (RFC 2046)."""
-        texts, others = len(self.texts), len(self.links)
         for part in sorted(parts, key=_preference)[::-1]:
-            self._read(part)
-            if len(self.links) > others or any(map(str.strip, self.texts[texts:])):
+            if self._shows(part):
                 return
 
-    def _read_leaf(self, part: Part) -> None:
+    def _read_related(self, parts: list[Part], start: str | None) -> None:
+        """The root is displayed, and the other parts only serve it (RFC 2387)."""
+        root = next((part for part in parts if part.content_id == start), parts[0])
+        is_shown = self._shows(root)
+        for part in [part for part in parts if part is not root]:
+            if part.is_attachment or not is_shown:
+                self._read(part)
+            else:
+                for leaf in _leaves(part) if part.children else [part]:
+                    self._read_leaf(leaf, leaf.is_attachment)
+
+    def _shows(self, part: Part) -> bool:
+        """Reads it, and says whether it had a word or an image."""
+        texts, links = len(self.texts), len(self.links)
+        self._read(part)
+        return len(self.links) > links or any(map(_LETTER.search, self.texts[texts:]))
+
+    def _read_leaf(self, part: Part, is_shown: bool = True) -> None:
         self._codec = self._codec or part.codec
         name = part.file_name(self._codec or "utf-8")
         is_text = part.content_type.startswith(("text/", "multipart/"))
@@ -80,7 +98,7 @@ class Body:
             form = _FORMS.get(part.content_type, "plain")
             if form == "plain" and part.content_type != "text/plain":
                 form = _sniffed_form(part, name) or form
-        if form:
+        if form and is_shown:
             self._read_text(part, form)
 
     def _read_text(self, part: Part, form: str) -> None:
@@ -129,7 +147,7 @@ def _is_html(part: Part) -> bool:
 
 
 def _preference(part: Part) -> tuple[bool, bool]:
-    types = {leaf.content_type for leaf in (part, *_leaves(part))}
+    types = {leaf.content_type for leaf in (part, *_leaves(part)) if not leaf.is_attachment}
     return "text/html" in types, "text/plain" in types
 
 
@@ -148,6 +166,9 @@ def _sniffed_form(part: Part, name: str) -> str:
     form = "html" if _HTML_NAME.search(name) else _FORMS.get(part.content_type)
     if form is not None:
         return form
+    is_other_file = part.is_attachment and name and not name.lower().endswith(".txt")
+    if part.content_type == "text/plain" and not is_other_file:
+        return "plain"  # the mail reader displays it itself
     if signature := _SIGNATURE.match(start):
         return "" if signature["unread"] else str(signature.lastgroup)
     if len(_CONTROL.findall(start)) > len(start) // 100:

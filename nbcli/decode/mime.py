@@ -15,7 +15,7 @@ HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
 
 _HEAD = regex(rb"(?:>?From .*+\n)?%s" % HEADER_LINES)
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
-_CONTENT_HEADER = regex(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition))" + _VALUE)
+_CONTENT_HEADER = regex(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition|id))" + _VALUE)
 _SUBJECT = regex(rb"\n(?i:subject)" + _VALUE)
 _MOST_CONTENT_HEADERS = 64
 _LONGEST_VALUE = 4096
@@ -38,6 +38,7 @@ class Part(NamedTuple):
     body: memoryview
     children: "list[Part]"
     subject: bytes = b""  # of an attached mail
+    content_id: str = ""
 
     @property
     def codec(self) -> str | None:
@@ -153,7 +154,9 @@ def _read_head(data: bytes, start: int, head_end: int, end: int, default: str) -
     parameters: dict[str, str] = {}
     headers = _CONTENT_HEADER.finditer(b"\n" + data[start:head_end])
     for header in islice(headers, _MOST_CONTENT_HEADERS):
-        if (name := header[1].lower()) not in words:
+        if (name := header[1].lower()) == b"id":
+            words[name] = header[2][:_LONGEST_VALUE].strip().decode("latin-1")
+        elif name not in words:
             words[name], own = _split_value(both_ends(header[2], _LONGEST_VALUE))
             parameters |= own
     content_type = words.get(b"type", default)
@@ -165,6 +168,7 @@ def _read_head(data: bytes, start: int, head_end: int, end: int, default: str) -
         words.get(b"disposition") == "attachment",
         memoryview(data)[body:end],
         [],
+        content_id=words.get(b"id", ""),
     )
     return part, body
 

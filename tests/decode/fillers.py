@@ -37,6 +37,14 @@ def among(filler, tail=""):
 FILLED = {
     "nested tags": around(lambda: "<q>" * 4100),
     "repeated tags": around(lambda: "<li><dd>" * 100_000),
+    "empty elements": around(lambda: numbered("<i id=#></i>", 9000)),
+    "nested empty elements": around(lambda: numbered("<div id=#><b><br></b></div>", 9000)),
+    "hidden from the middle on": page(
+        str, lambda: f"{numbered('<b>#</b>', 9000)}<div hidden>{numbered('<b>#</b>', 9000)}chat"
+    ),
+    "hidden up to the middle": page(
+        lambda: f"<div hidden>{numbered('<b>#</b>', 9000)}</div>{numbered('<b>#</b>', 9000)}"
+    ),
     "varied tags": page(lambda: numbered("<p hidden>chat #</p>", 150_000)),
     "a long hidden element": page(lambda: f"<div hidden>{numbered('<p>chat #', 60_000)}</div>"),
     "a long table": page(lambda: f"<table>{numbered('<tr><td><font size=2>#', 30_000)}</table>"),

@@ -32,7 +32,16 @@ HIDDEN = [
     *styled("position:absolute;clip:rect(0,0,0,0)", "clip-path:inset(50%)", "clip-path:circle(0)"),
     *styled("max-height:0;overflow:hidden", "width:1px;height:1px;overflow:hidden", "scale:1 0"),
     *styled("height:0;overflow-y:clip", "text-indent:100%;white-space:nowrap;overflow:hidden"),
-    *styled("content-visibility:hidden"),
+    *styled("content-visibility:hidden", "line-height:0;overflow:hidden", "height:0;contain:paint"),
+    *styled("color:Canvas", "color:window", "color:light-dark(white,red)"),
+    *styled("color:#fff;background:linear-gradient(#fff,#fff)", "color:#fff;background:#fff url()"),
+    *styled("block-size:0;overflow:hidden", "margin-inline-start:-9999px"),
+    *styled("position:absolute;inset-inline-start:-9999px", "transform:translateX(-200%)"),
+    *styled(
+        "opacity:0;animation:none", "height:0;padding-top:56%;overflow:hidden;position:relative"
+    ),
+    *ruled(".T{display:none}", "#I{display:none}", "html{font-size:8px}p{font-size:.3rem}"),
+    *("<svg width=0 height=0><text>{}</text></svg>", "<svg><text fill=white>{}</text></svg>"),
     *ruled(".t{display:none}", "@import 'a;b'; .t{display:none}", "<!-- P{color:#FFF} -->"),
     *ruled("#i{display:none} .t{display:block}", ".t{display:none!important} #i{display:block}"),
     *ruled("@media screen and (min-width:1px){.t{display:none}}", "@media not print{p{opacity:0}}"),
@@ -59,6 +68,23 @@ HIDDEN = [
 ]
 
 SHOWN = [
+    *ruled("html{font-size:100px}p{font-size:.16rem}", "@supports (foo:bar){p{display:none}}"),
+    *ruled("p{display:none}@supports (gap:0){p{display:block}}"),
+    *styled("height:0%;overflow:hidden", "opacity:0;animation:in 1s forwards", "line-height:0"),
+    *styled(
+        "position:absolute;top:3200px", "display:none;display:revert", "color:#fff;color:revert"
+    ),
+    *styled("color:#fff;background:color-mix(in srgb,red,blue)", "color:#fff;filter:invert(1)"),
+    *styled("color:#fff;background-color:color-mix(in srgb,red,blue)", "color:windowtext"),
+    *styled("color:#fff;box-shadow:inset 0 0 0 99px #000", "color:#fff;background:url(a.png)"),
+    *styled("background:linear-gradient(#000,#000) 0 100%/100% 1px no-repeat"),
+    *styled("position:absolute;left:50%;transform:translate(-50%,-50%)"),
+    '<div style="height:0;padding-top:56%;overflow:hidden;position:relative">'
+    '<p style="position:absolute;top:0">{}</p></div>',
+    '<div style="line-height:0;overflow:hidden"><p style="line-height:20px">{}</p></div>',
+    '<span style="color:#fff;background:#000;float:left"><div>{}</div></span>',
+    "<!doctype html><style>.X{display:none}</style><p class=x>{}</p>",
+    "<svg><rect width=99 height=99 /><text y=20 fill=white>{}</text></svg>",
     *styled("display:none;display:block", "font-size:.9em;opacity:.5", "color:#999", "height:0"),
     *styled("color:#fff;background:#000", "color:#fff;background:linear-gradient(red,blue)"),
     *styled("color:#fff;text-shadow:0 0 1px #000", "color:#fff;color:inherit", "left:-9999px"),

@@ -51,6 +51,15 @@ def test_links_and_alt_text_are_those_that_are_displayed():
     assert page.alts == "Buy now"
 
 
+def test_other_addresses_are_links():
+    page = read_document(
+        """<base href=//a.example><table background=//b.example><td>
+        <img srcset="//c.example 1x, //d.example 2x"><td hidden background=//e.example>""",
+        "html",
+    )
+    assert sorted(page.links.split()) == [f"//{host}.example" for host in "abcd"]
+
+
 def test_many_links_are_bounded_and_whole():
     links = [f"http://host{number}.example/" for number in range(3000)]
     read = read_document("".join(f"<a href={link}>x</a>" for link in links), "html").links

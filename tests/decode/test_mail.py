@@ -75,6 +75,8 @@ HTML = typed("text/html") + "\n"
         ([HTML + "<p>pitch</p>", "\nchat"], "pitch"),
         ([HTML + "chat", HTML + "pitch", typed("text/calendar") + "\nchat"], "pitch"),
         (["\nchat", multipart(HTML + "pitch").decode().replace("cut", "inner")], "pitch"),
+        ([HTML + "pitch", f"Content-Disposition: attachment\n{HTML}chat"], "pitch"),
+        (["\npitch", HTML + "&zwnj;&shy;&#x200b;"], "pitch"),
         (["\nchat", HTML + "<img src=cid:pitch>"], ""),
         (["\npitch", HTML + "<p>&nbsp;</p><p hidden>chat</p>"], "pitch"),
     ],
@@ -134,6 +136,24 @@ def test_attachments_are_listed(name):
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
 def test_transfer_encodings(headers, body, expected, newline):
     assert words(mail(body, headers).replace(b"\n", newline)) == ["greetings", *expected.split()]
+
+
+@pytest.mark.parametrize("start", ["%PDF", "%!", "<!--", "\1\2"])
+def test_plain_text_is_read_however_it_starts(start):
+    assert "pitch" in words(mail(f"{start} pitch", typed("text/plain; name=a.txt")))
+
+
+@pytest.mark.parametrize(
+    ("kind", "parts"),
+    [
+        ("related", [HTML + "pitch", "\nchat", typed("image/png") + "\nchat"]),
+        ('related; start="<r@x>"', [HTML + "chat", f"Content-ID: <r@x>\n{HTML}pitch"]),
+        ("related", [HTML, "\npitch"]),
+        ("related", [HTML + "<img src=a>", "Content-Disposition: attachment\n\npitch"]),
+    ],
+)
+def test_of_related_parts_the_root_is_read(kind, parts):
+    assert words(multipart(*parts, kind=kind)) == ["greetings", "pitch"]
 
 
 def test_an_attached_message_is_read_and_a_binary_attachment_is_not():

@@ -11,6 +11,7 @@ from nbcli.patterns import regex
 
 INLINE = ("inline", "contents", "initial", "unset")
 
+_LOOSE = {("float", "left"), ("float", "right"), ("position", "absolute"), ("position", "fixed")}
 _SIDES = ("top", "right", "bottom", "left")
 _LENGTHS = {*_SIDES, "margin-top", "margin-left", "padding-top", "padding-left", "text-indent"}
 _LENGTHS |= {"padding-bottom", "padding-right"}
@@ -24,6 +25,7 @@ _KEYWORDS = {
     ),
     "position": regex("static|relative|absolute|fixed|sticky|initial|unset"),
     "float": regex("left|right|none"),
+    "contain": regex("(?:(?:none|strict|content|size|layout|style|paint) ?)+"),
     "content-visibility": regex("visible|hidden|auto"),
     **dict.fromkeys(
         ("overflow", "overflow-x", "overflow-y"),
@@ -31,7 +33,8 @@ _KEYWORDS = {
     ),
 }
 _EFFECTS = ("opacity", "filter", "zoom", "transform", "scale", "translate", "clip", "clip-path")
-BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS}
+_ANIMATIONS = ("animation", "animation-name", "-webkit-animation")
+BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS, *_ANIMATIONS}
 
 _FUNCTION = regex(r"(?<![\w-])([\w-]++)\(((?:[^()]++|\([^)]*+\)?)*+)\)?")
 _HARMLESS = regex(
@@ -41,7 +44,7 @@ _HARMLESS = regex(
 )
 _SLIVER = 5  # pixels, in which no letter fits
 _NUDGE = 100  # pixels; a smaller offset is only spacing
-_FAR = 3000  # pixels to the right or below, where nobody scrolls
+_FAR, _DEEP = 3000, 9000  # pixels to the right and below, where nobody scrolls
 
 
 class Box(NamedTuple):
@@ -67,15 +70,16 @@ class Box(NamedTuple):
         clips = is_box and not display.startswith("table") and _clips(said)
         is_shut = clips and (is_tiny or indent >= min(width, SCREEN_WIDTH))
         is_clipped = is_shut or (self.is_clipped and not is_loose)
+        has_room = min(width, height + sizes.get("padding-top", 0)) > _SLIVER >= height
         if (
             display in ("none", "table-column", "table-column-group")
-            or (is_clipped and (is_loose or position == "relative"))
+            or (is_clipped and (is_loose or position == "relative") and not has_room)
             or (is_box and said.get("content-visibility") == "hidden")
             or (is_loose and _is_empty_shape(said.get("clip", "")))
             or _is_empty_shape(said.get("clip-path", ""))
         ):
             return None
-        x, y, scale = _transformed(said, em) if is_box else (0, 0, 1)
+        x, y, scale = _transformed(said, em, width) if is_box else (0, 0, 1)
         x += sizes.get("margin-left", 0) + sizes.get("padding-left", 0)
         y += sizes.get("margin-top", 0) + sizes.get("padding-top", 0) if is_box else 0
         if is_loose or position == "relative":
@@ -83,7 +87,7 @@ class Box(NamedTuple):
             y += sizes.get("top", -sizes.get("bottom", 0))
         is_moved = max(abs(x), abs(y)) >= _NUDGE
         x, y = (self.x + x, self.y + y) if is_moved else (self.x, self.y)
-        right, bottom = (SCREEN_WIDTH, SCREEN_HEIGHT) if position == "fixed" else (_FAR, _FAR)
+        right, bottom = (SCREEN_WIDTH, SCREEN_HEIGHT) if position == "fixed" else (_FAR, _DEEP)
         left, top = min(width, SCREEN_WIDTH), min(height, 400) if is_loose else SCREEN_WIDTH
         faded = ["".join(own) for name, own in _functions(said, "filter") if name == "opacity"]
         fades = [_factor(word) for word in (said.get("opacity", "1"), *faded)]
@@ -110,7 +114,16 @@ def may_conceal(declared: tuple[tuple[str, str], ...]) -> bool:
 
 def display_of(declared: tuple[tuple[str, str], ...]) -> str:
     valid = [v for name, v in declared if name == "display" and _KEYWORDS[name].fullmatch(v)]
-    return valid[-1] if valid else "inline"
+    display = valid[-1] if valid else "inline"
+    return "inline-block" if display == "inline" and not _LOOSE.isdisjoint(declared) else display
+
+
+def is_flattened(declared: tuple[tuple[str, str], ...]) -> bool:
+    """Whether the box is only as high as its lines, which have no height, and clips them."""
+    said = dict(declared)
+    if length(said.get("line-height", ""), 16, 16) != 0 or not _clips(said):
+        return False
+    return not any(name.startswith(("height", "min-height", "padding")) for name in said)
 
 
 def _valid(
@@ -127,9 +140,16 @@ def _valid(
             lengths += [(_SHORTHANDS[name] + side, sides[n]) for n, side in enumerate(_SIDES)]
         elif name == "opacity":
             said |= {name: value} if value.isalpha() or _factor(value, -1) != -1 else {}
+        elif name in _ANIMATIONS:
+            said["animation"] = value
         elif name in _EFFECTS or (name in _KEYWORDS and _KEYWORDS[name].fullmatch(value)):
             said[name] = value
+    if said.get("animation", "none") not in ("none", "initial", "unset"):  # it may undo any effect
+        said = {name: value for name, value in said.items() if name not in _EFFECTS}
+    is_loose = said.get("position") in ("absolute", "fixed")
     for name, value in lengths:
+        if name in ("height", "max-height") and "%" in value and not is_loose:
+            value = "auto"  # as it is, unless the parent has a height
         whole = SCREEN_HEIGHT if name.endswith(("top", "bottom", "height")) else SCREEN_WIDTH
         if (size := length(value, em, whole, quirks)) is not None:
             sizes[name] = size
@@ -146,7 +166,8 @@ def _extent(sizes: dict[str, float], axis: str, side: str) -> float:
 
 def _clips(said: dict[str, str]) -> bool:
     overflows = " ".join([said.get(name, "") for name in ("overflow", "overflow-x", "overflow-y")])
-    return any(word in overflows for word in ("hidden", "clip", "scroll", "auto"))
+    is_contained = any(word in said.get("contain", "") for word in ("paint", "strict", "content"))
+    return is_contained or any(word in overflows for word in ("hidden", "clip", "scroll", "auto"))
 
 
 def _factor(word: str, otherwise: float = 1) -> float:
@@ -158,13 +179,16 @@ def _functions(said: dict[str, str], name: str) -> list[tuple[str, list[str]]]:
     return [(function, words(own)) for function, own in _FUNCTION.findall(said.get(name, ""))]
 
 
-def _transformed(said: dict[str, str], em: float) -> tuple[float, float, float]:
+def _transformed(said: dict[str, str], em: float, width: float) -> tuple[float, float, float]:
     """How far the box is moved across and down, and the least factor by which it is scaled."""
     x, y, scale = 0.0, 0.0, 1.0
     own = [(name, words(said[name])) for name in ("scale", "translate") if name in said]
     for name, arguments in own + _functions(said, "transform"):
         if name.startswith("translate") and name != "translatez":
-            moves = [length(word, em, 0) or 0 for word in arguments] + [0, 0]
+            # Where the box stands is not known, so it takes twice its width to leave the screen.
+            wholes = (0 if name == "translatey" else min(width, SCREEN_WIDTH) / 2, 0)
+            pairs = zip(arguments, wholes, strict=False)
+            moves = [length(word, em, whole) or 0 for word, whole in pairs] + [0, 0]
             x, y = (x, y + moves[0]) if name == "translatey" else (x + moves[0], y + moves[1])
         elif name.startswith("scale") and name != "scalez":
             scale *= min([abs(_factor(word)) for word in arguments[:2]], default=1)

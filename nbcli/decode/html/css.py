@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length
+from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, color, length
 from nbcli.patterns import regex
 
 _OPAQUE = regex(
@@ -20,6 +20,9 @@ _BLOCK_EDGE = regex(r"([{}])")
 _ESCAPE = regex(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
 _IMPORTANT = regex(r"!\s*+important\s*+\Z", re.IGNORECASE)
 _STATEMENTS = regex(r"(?:\s|<!--|-->|@[^;]*+;)*+")
+_SUPPORTS_TEST = regex(r"\(\s*+([\w-]++)\s*+:\s*+([#\w-]++)\s*+\)")
+_REVEALING = regex(r"(?i)(?<![\w-])(?:display:(?!\s*+none)|visibility:\s*+v|opacity:\s*+1)[^;]*+")
+_DISPLAYS = ("none", "block", "flex", "grid")
 _LONGEST_NESTED = 2048
 _SPACE = " \t\n\r\f"
 
@@ -34,6 +37,7 @@ class Rule(NamedTuple):
     selectors: str
     declarations: str
     is_layered: bool = False
+    is_doubtful: bool = False  # it may not apply, so it can reveal but not hide
 
 
 def declarations(css: str) -> Iterator[tuple[str, str, bool]]:
@@ -53,6 +57,7 @@ def rules(sheet: str) -> Iterator[Rule]:
         outer, prelude = enclosing[-1], text
         if outer and outer.selectors:
             own, _, prelude = text.rpartition(";") if edge == "{" else (text, "", "")
+            own = ";".join(_REVEALING.findall(own)) if outer.is_doubtful else own
             yield Rule(outer.selectors, own, outer.is_layered)
         if edge == "{":
             enclosing.append(outer and _inner_rule(outer, prelude))
@@ -88,7 +93,7 @@ def _harmless(found: re.Match[str]) -> str:
     piece = found[0]
     if piece[0] == "\\":
         return _STRUCTURE.get(ord(piece[1]), piece)
-    return {"/": " ", "(": "()"}.get(piece[0]) or piece.translate(_STRUCTURE)
+    return {"/": " ", "(": "(_)"}.get(piece[0]) or piece.translate(_STRUCTURE)
 
 
 def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
@@ -98,7 +103,7 @@ def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
     if keyword.startswith("@media"):
         return outer if applies_on_screen(prelude[len("@media") :]) else None
     if keyword.startswith("@supports"):
-        return None if prelude[len("@supports") :].lstrip().lower().startswith("not") else outer
+        return outer if _is_supported(prelude) else outer._replace(is_doubtful=True)
     if keyword.startswith("@layer"):
         return outer._replace(is_layered=True)
     is_swollen = len(outer.selectors) * len(prelude) > _LONGEST_NESTED
@@ -108,7 +113,16 @@ def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
         parent = f":is({outer.selectors})" if "," in outer.selectors else outer.selectors
         nested = [own if "&" in own else f"& {own}" for own in prelude.split(",")]
         prelude = ",".join(nested).replace("&", parent)
-    return Rule(prelude, "", outer.is_layered)
+    return Rule(prelude, "", outer.is_layered, outer.is_doubtful)
+
+
+def _is_supported(prelude: str) -> bool:
+    """False if it is not known."""
+    condition = prelude[len("@supports") :].lower()
+    return set(_SUPPORTS_TEST.sub(" ", condition).split()) <= {"and", "or"} and all(
+        color(value) if name == "color" else name == "display" and value in _DISPLAYS
+        for name, value in _SUPPORTS_TEST.findall(condition)
+    )
 
 
 def _holds(feature: re.Match[str]) -> bool:

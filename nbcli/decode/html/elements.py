@@ -22,14 +22,16 @@ _DEFAULTS = {
     **dict.fromkeys(("caption", "td", "th", "tr"), "display:table-cell"),
     "table": "display:table;font-size:-quirk;color:-quirk",
     "body": "display:block;-body:",
+    "html": "display:block;-root:",
     "dialog": "display:block",
     "mark": "color:#000;background:#ff0",
     "img": "display:inline-block",
     "svg": "font-size:0",
     **dict.fromkeys(("text", "foreignobject"), "display:block;font-size:medium"),
 }
+_REVERTS = ("revert", "revert-layer")
 _PAINTED = ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee")
-_PARTICULAR = ("a", "area", "details", "dialog", "form", "img", "input", "select")
+_PARTICULAR = ("a", "area", "details", "dialog", "form", "img", "input", "select", "source", "svg")
 
 Attributes = dict[str, str | None]
 HINTS = frozenset(("color", "size", "bgcolor", "background", "hidden", "popover"))
@@ -38,7 +40,7 @@ HINTS = frozenset(("color", "size", "bgcolor", "background", "hidden", "popover"
 class Element(NamedTuple):
     display: str
     declared: Declared  # empty if it can change nothing
-    particular: str  # its tag, if that asks for more than a style
+    particular: str  # its tag or "background", if that asks for more than a style
 
 
 def hints(attributes: Attributes) -> tuple[str | bool | None, ...]:
@@ -70,13 +72,20 @@ def element(
     if tag in _PAINTED and bgcolor:
         presented.append(f"background-color:{legacy_color(bgcolor)}")
     if tag in _PAINTED and background:
-        presented.append("background-image:url()")
+        presented.append("background-image:url(_)")
     declared = cascaded((";".join(presented), *rules, style or ""))
+    if any(value in _REVERTS for _, value in declared):
+        default = dict(cascaded((presented[0],)))
+        declared = tuple(
+            [(n, default.get(n, "unset") if v in _REVERTS else v) for n, v in declared]
+        )
     display = display_of(declared)
     if tag in ("html", "body"):  # their overflow is the window's
         declared = tuple([one for one in declared if not one[0].startswith("overflow")])
     if tag != "img" and not may_conceal(declared):
         declared = tuple([one for one in declared if one[0] not in BOX_PROPERTIES])
+    if tag in _PAINTED and background:
+        return Element(display, declared, "background")
     return Element(display, declared, tag if tag in _PARTICULAR else "")
 
 

@@ -5,11 +5,20 @@ from collections import Counter
 from functools import cache
 from itertools import islice
 
-from nbcli.decode.excerpt import excerpt
+from nbcli.decode.excerpt import both_ends, excerpt
 from nbcli.patterns import regex
 
 _LONG_RUN = rb"[<>][^<>]{%d,}+"
 _REPEATS = regex(rb"((?:<[^<]{0,500}+){1,6}?)\1{32,}+")
+_EMPTY = regex(
+    rb"(?i)<([a-z][\w-]*+)[^<>]*+>(\s*+)</\1>|<(?:[bh]r\b|(wbr\b|!--(?=[^<>]*-->)))[^<>]*+>"
+)
+_ANY_TAG = regex(
+    rb"(?is)<!--.*?(?:-->|\Z)|<(script|style|title|textarea|xmp)\b.*?(?:</\1|\Z)"
+    rb"|<(/?)(?!(?:br|hr|img|input|meta|wbr)\b)([a-z][\w-]*+)[^<>]*+>"
+)
+_IN_WORDS = (b"a", b"b", b"em", b"font", b"i", b"s", b"span", b"strong", b"u")
+_MOST_OPEN = 64
 _VALUE = r"""\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)"""
 _NAME = r"(?:[^\s/<>=]|<(?![a-z/]))"
 _ATTRIBUTE = regex(rf"(?ai)((?:={_NAME}*+|{_NAME}++))({_VALUE})?")
@@ -29,6 +38,7 @@ _ATTRIBUTES_READ = {
         "bgcolor",
         "class",
         "color",
+        "fill",
         "height",
         "hidden",
         "href",
@@ -43,6 +53,8 @@ _ATTRIBUTES_READ = {
         "selected",
         "size",
         "src",
+        "srcset",
+        "stroke",
         "style",
         "text",
         "type",
@@ -61,15 +73,20 @@ def html_excerpt(html: bytes, most_bytes: int, most_tags: int) -> bytes:
     if len(html) > most_bytes:
         run = max(most_bytes // 64, 1024)
         html = re.sub(_LONG_RUN % run, lambda found: excerpt(found[0], run), html)
+    for _ in range(4):  # an empty element may be all that another holds
+        if most_bytes < len(html) <= 2 * most_bytes or (
+            most_tags < len(html) <= most_bytes and html.count(b"<") > most_tags
+        ):
+            html = _EMPTY.sub(_gap, html)
     if len(html) > most_bytes:
-        html = _without_middle(html, most_bytes // 2, len(html) - most_bytes // 2)
+        html = _without_middle(html, most_bytes // 2, len(html) - most_bytes // 2, most_bytes)
     if len(html) > most_tags and html.count(b"<") > most_tags:
         html = _REPEATS.sub(rb"\1\1", html)
         if (tags := html.count(b"<")) > most_tags:
             starts = (found.start() for found in re.finditer(b"<", html))
             end = next(islice(starts, most_tags // 2, None))
             start = next(islice(starts, tags - most_tags - 1, None), len(html))
-            html = _without_middle(html, end, start)
+            html = _without_middle(html, end, start, most_bytes)
     return html
 
 
@@ -85,11 +102,34 @@ def tamed_html(html: str, tags: int, sharing: int) -> str:
     return html
 
 
-def _without_middle(html: bytes, end: int, start: int) -> bytes:
+def _gap(empty: re.Match[bytes]) -> bytes:
+    return (empty[2] or b"") if empty[3] or (empty[1] or b"").lower() in _IN_WORDS else b" "
+
+
+def _without_middle(html: bytes, end: int, start: int, most_bytes: int) -> bytes:
     """The page resumes at a tag like the one at which it broke off, so that none is left open."""
     end = max(html.rfind(b"<", 0, end + 1), 0)
     resumed = html.find(html[end : end + 4], start, (start + len(html)) // 2)
-    return html[:end] + html[max(resumed, start) :]
+    start = max(resumed, start)
+    unpaired = both_ends(_unpaired(html, max(end, start - most_bytes), start), _MOST_OPEN)
+    kept = b"".join([html[first:last] for first, last in unpaired])
+    return html[:end] + kept * (len(kept) <= most_bytes // 8) + html[start:]
+
+
+def _unpaired(html: bytes, start: int, end: int) -> list[tuple[int, int]]:
+    """Where the tags are that close an earlier element, or open one that outlasts this stretch."""
+    tags: list[tuple[bytes, tuple[int, int]]] = []
+    opened: Counter[bytes] = Counter()
+    for tag in _ANY_TAG.finditer(html, start, end):
+        if not (name := (tag[3] or b"").lower()):
+            continue
+        if tag[2] and (count := opened[name]):
+            while opened[name] == count:
+                opened[tags.pop()[0]] -= 1
+        else:
+            tags.append((tag[2] + name, tag.span()))
+            opened[tag[2] + name] += 1
+    return [span for _, span in tags]
 
 
 def _with_attributes_read(start: str, attributes: str) -> str:

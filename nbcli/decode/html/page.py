@@ -20,6 +20,7 @@ _STANDARD_DOCTYPE = regex(
 _TINY = frozenset(("0", "1", "2", "0px", "1px", "2px"))
 _NEXT_LINE = (("display", "block"), ("text-indent", "0"))  # only the first is indented
 _WORDLESS_INPUTS = ("checkbox", "hidden", "image", "password", "radio")
+_ADDRESSES = {"area": "href", "form": "action", "background": "background"}
 _LONGEST_LINE = 300
 _STANDARD_TAGS = 4096  # the parser numbers any other tag afresh in each page
 
@@ -36,14 +37,16 @@ def read_page(html: str, sharing: int = 1) -> Page:
     page = LexborHTMLParser(
         tamed_html(html, tags, sharing), options=LexborDocumentOptions.WO_EVENTS
     )
-    rules = {}
+    rules, quirks = {}, not _STANDARD_DOCTYPE.match(html)
     if page.tags("style"):
         from nbcli.decode.html.sheets import apply_sheets
 
-        rules = apply_sheets(page, tags, sharing)
+        rules = apply_sheets(page, tags, sharing, quirks)
     if (body := page.body) and not {"text", "link"}.isdisjoint(body.attributes):
         rules[body.mem_id] = (page_colors(body.attributes), *rules.get(body.mem_id, ()))
-    text, links, alts = _walk(page.root, Style(quirks=not _STANDARD_DOCTYPE.match(html)), rules)
+    text, links, alts = _walk(page.root, Style(quirks), rules)
+    if links or text.strip():
+        links += [base.attrs.get("href") or "" for base in page.tags("base")[:1]]
     return Page(text.replace("\xa0", " "), _lines(links), _lines(alts))
 
 
@@ -103,9 +106,11 @@ def _particular(
 ) -> str:
     """Notes an address or folds an element away. Returns the link that is still to be seen."""
     get = attributes.get
-    if tag in ("img", "area", "form"):
+    if tag in ("img", "source", "area", "form", "background"):
         if style.shows_images:
-            page.links.append(get("src") or get("href") or get("action") or "")
+            page.links.append(get(_ADDRESSES.get(tag, "src")) or "")
+            if sources := get("srcset"):
+                page.links.extend([source.strip().split(" ")[0] for source in sources.split(",")])
             is_tiny = style.box.is_tiny or get("width") in _TINY or get("height") in _TINY
             if tag == "img" and not is_tiny:
                 page.alts.append(get("alt") or "")
@@ -118,10 +123,23 @@ def _particular(
         if "size" not in attributes and "multiple" not in attributes:
             options = [child for child in node.iter() if child.tag in ("option", "optgroup")]
             _keep_only(node, [one for one in options if "selected" in one.attrs] or options)
+    elif tag == "svg":
+        _draw(node, attributes)
     elif "open" not in attributes:
         summaries = [child for child in node.iter() if child.tag == "summary"]
         _keep_only(node, summaries if tag == "details" else [])
     return link
+
+
+def _draw(svg: LexborNode, attributes: Attributes) -> None:
+    """A text's fill is its colour, but counts only where no shape can lie behind it."""
+    is_tiny = attributes.get("width") in _TINY or attributes.get("height") in _TINY
+    if is_tiny and "style" not in attributes and "class" not in attributes:
+        _keep_only(svg, [])
+    elif all(child.tag == "text" for child in svg.iter()):
+        for text in svg.iter():
+            if text.attributes.keys() <= {"fill", "x", "y"} and not any(text.iter()):
+                text.attrs["style"] = f"color:{text.attrs.get('fill')}"
 
 
 def _keep_only(parent: LexborNode, candidates: list[LexborNode]) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -27,12 +28,14 @@ _NATIVE_SPEED = 16
 Nodes = list[LexborNode]
 
 
-def apply_sheets(page: LexborHTMLParser, tags: int, sharing: int) -> dict[int, tuple[str, ...]]:
+def apply_sheets(
+    page: LexborHTMLParser, tags: int, sharing: int, quirks: bool
+) -> dict[int, tuple[str, ...]]:
     """The declarations that each element gets, weakest first. Generated text joins the page."""
     sheets = [node.text() for node in page.tags("style") if _is_used(node.attributes)]
     if not sheets:
         return {}
-    matcher = _Matcher(page, tags, _MOST_STEPS // sharing)
+    matcher = _Matcher(page, tags, _MOST_STEPS // sharing, quirks)
     matches = []
     for rule in (rule for sheet in sheets for rule in css.rules(sheet)):
         if matcher.steps_left > 0 and may_matter(rule.declarations):
@@ -57,13 +60,14 @@ def apply_sheets(page: LexborHTMLParser, tags: int, sharing: int) -> dict[int, t
 class _Matcher:
     """The parser matches each step of a selector. Over a whole one it can take exponential time."""
 
-    def __init__(self, page: LexborHTMLParser, tags: int, steps: int) -> None:
+    def __init__(self, page: LexborHTMLParser, tags: int, steps: int, quirks: bool) -> None:
         self.steps_left = steps
         self._page, self._tags = page, tags
+        self._fold: Callable[[str], str] = str.lower if quirks else str
         self._found: dict[str, Nodes] = {}
         self._by_class: dict[str, Nodes] = defaultdict(list)
         for node in page.css("[class]"):
-            for name in set((node.attrs.get("class") or "").split()):
+            for name in set(self._fold(node.attrs.get("class") or "").split()):
                 self._by_class[name].append(node)
 
     def select_all(self, selectors: str) -> list[tuple[str, str, Nodes]]:
@@ -89,7 +93,7 @@ class _Matcher:
     def _matching(self, compound: str) -> Nodes:
         simple = _SIMPLE.fullmatch(compound)
         if simple and simple[2]:
-            return self._by_class.get(simple[2], [])
+            return self._by_class.get(self._fold(simple[2]), [])
         if compound not in self._found and not _NEVER.search(compound):
             searches = min(len(_SEARCHES.findall(re.sub(r"\[[^\]]*+\]?", "a", compound))), 8)
             steps = self._tags ** (1 + searches) * (1 + len(compound) // 16) // _NATIVE_SPEED

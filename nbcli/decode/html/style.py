@@ -1,10 +1,11 @@
 """From an element's declarations and its parent's style to whether its text can be read."""
 
 import math
+import re
 from typing import NamedTuple
 
 from nbcli.decode.html import css
-from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, Box
+from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, Box, is_flattened
 from nbcli.decode.html.values import BLACK, WHITE, Color, color, length, words
 from nbcli.patterns import regex
 
@@ -18,9 +19,20 @@ _SIZES |= {"xx-large": 32, "xxx-large": 48, "initial": 16, "caption": 13, "menu"
 _RELATIVE_SIZES = {"smaller": "83%", "larger": "120%", "inherit": "100%", "unset": "100%"}
 _INKS = ("-webkit-text-fill-color", "-webkit-text-stroke", "text-shadow")
 _PAINTS = {*_INKS, "background", "background-color", "background-image", "background-clip"}
-_PAINTS |= {"-webkit-background-clip"}
+_PAINTS |= {"-webkit-background-clip", "box-shadow", "filter", "backdrop-filter", "mix-blend-mode"}
+_PHYSICAL = {  # in writing that runs from left to right
+    f"{box}{flow}-{end}": f"{box.removeprefix('inset-')}{side}"
+    for box in ("inset-", "margin-", "padding-")
+    for flow, sides in (("inline", ("left", "right")), ("block", ("top", "bottom")))
+    for end, side in zip(("start", "end"), sides, strict=True)
+}
+_PHYSICAL |= {f"{bound}inline-size": f"{bound}width" for bound in ("", "min-", "max-")}
+_PHYSICAL |= {f"{bound}block-size": f"{bound}height" for bound in ("", "min-", "max-")}
 _PROPERTIES = {
     "-body",
+    "-root",
+    "line-height",
+    *_PHYSICAL,
     "all",
     "color",
     "font",
@@ -34,13 +46,16 @@ _VISIBLE = {"visible": True, "initial": True, "hidden": False, "collapse": False
 _GREY: Color = (0.5, 0.5, 0.5, 1)
 _MAY_MATTER = regex(
     r"color|font(?!-[fwv]|-st)|display|visib|opac|backg|posit|overf|clip|transf|scale|zoom|filter"
-    r"|indent|content|shadow|stroke|all|[:\s]-|\d{3}|:\s*+[0-3]\b|--|\\|transl"
+    r"|indent|content|shadow|stroke|all|[:\s]-|\d{3}|:\s*+[0-3]\b|--|\\|transl|anim|contain|line-h|blend|revert"
 )
 _BACKGROUND_WORD = regex(
     r"[\d.+/-]|calc|(?:none|(?:no-)?repeat|top|bottom|left|right|center|fixed|scroll|local|cover"
     r"|contain|auto|round|space|text|initial|inherit|unset|\w+-box)\b"
 )
-_IMAGE = regex(r"url\(|gradient\(|image-set\(")
+_NO_IMAGE = regex(r"""url\(\s*+(?:""|'')?\s*+\)""")
+_GRADIENT = regex(r"[\w-]*gradient\((.*)\)")
+_RECOLORING = regex(r"inset|invert|brightness|contrast\(|drop-shadow|difference|exclusion")
+_REMS = regex(r"(?<![\d.])(\d*+\.?\d*+)(?<=\d)rem\b", re.ASCII)
 _VARIABLE = regex(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
 _MOST_VARIABLES = 128
 _LONGEST_VALUE = 1024
@@ -54,6 +69,7 @@ class Style(NamedTuple):
     shows_images: bool = True
     visible: bool = True
     size: float = 16
+    root_size: float = 16
     color: Color = BLACK
     body_color: Color = BLACK
     inks: tuple[Color | None, ...] = (None,) * len(_INKS)
@@ -75,7 +91,7 @@ def cascaded(blocks: tuple[str, ...]) -> Declared:
         for name, value, is_important in css.declarations(block):
             if name in _PROPERTIES or name.startswith("--"):
                 tidied = css.unescaped(" ".join(value.split())[:_LONGEST_VALUE]).lower()
-                (important if is_important else normal).append((name, tidied))
+                (important if is_important else normal).append((_PHYSICAL.get(name, name), tidied))
     return (*normal, *important)
 
 
@@ -90,6 +106,8 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
     painting, boxing = [], []
     for name, written in declared:
         value = _substituted(written, dict(variables)) if "var(" in written else written
+        if parent.root_size != 16 and "rem" in value:
+            value = _REMS.sub(lambda rems: f"{float(rems[1]) * parent.root_size:g}px", value)
         if name in ("color", "all"):
             own_color = _color(value, parent.color, parent) or own_color
         if name in ("font-size", "font", "all"):
@@ -98,7 +116,7 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
             visible = parent.visible if value in _INHERITS else _VISIBLE.get(value, visible)
         elif name in _PAINTS:  # these may name the colour, which is not settled yet
             painting.append((name, value))
-        elif name in BOX_PROPERTIES:
+        if name in BOX_PROPERTIES:
             boxing.append((name, value))
     box = parent.box.inner(boxing, size, parent.quirks) if boxing else parent.box
     if box is None:
@@ -113,6 +131,8 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
         visible and box.is_on_screen and not box.is_clipped and box.opacity >= _LEAST_CONTRAST
     )
     is_legible = contrast * box.opacity >= _LEAST_CONTRAST and size * box.scale >= _LEAST_SIZE
+    if boxing and display not in (*INLINE, "table-cell") and is_flattened(declared):
+        is_legible = False  # until an element inside it has a style of its own
     body_color = own_color if ("-body", "") in declared else parent.body_color
     return Style(
         parent.quirks,
@@ -120,6 +140,7 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
         shows_images,
         visible,
         size,
+        size if ("-root", "") in declared else parent.root_size,
         own_color,
         body_color,
         inks,
@@ -158,6 +179,8 @@ def _color(value: str, current: Color, parent: Style) -> Color | None:
         return parent.body_color if parent.quirks else current
     if value in (*_INHERITS, "currentcolor", "initial"):
         return BLACK if value == "initial" else current
+    if "(" in value and not value.startswith("calc"):
+        return color(value) or _GREY  # one that is not understood shows on light and on dark
     return color(value) or (color(f"#{value}") if parent.quirks and len(value) in (3, 6) else None)
 
 
@@ -165,8 +188,10 @@ def _painted(
     declared: list[tuple[str, str]], current: Color, parent: Style
 ) -> tuple[tuple[Color | None, ...], Color | None]:
     """The colours that the letters have besides `color`, and the one behind them."""
-    inks, own, has_image, fills_letters = list(parent.inks), None, False, False
-    for name, value in declared:
+    inks, own, fills_letters, is_recolored = list(parent.inks), None, False, False
+    images: list[str] = []  # and colours that are not understood
+    for name, written in declared:
+        value = _NO_IMAGE.sub("none", written) if "url(" in written else written
         if name in _INKS:
             colors = [_color(word, current, parent) for word in words(value)]
             inks[_INKS.index(name)] = next(filter(None, colors), None)
@@ -174,19 +199,31 @@ def _painted(
             is_reset = value in _INHERITS or value == "initial"
             own = None if is_reset else _color(value, current, parent) or own
         elif name == "background-image":
-            has_image = bool(_IMAGE.search(value))
+            images = [word for word in words(value) if "(" in word]
         elif name == "background":
             rest = [word for word in words(value) if not _BACKGROUND_WORD.match(word)]
             colors = [current if word == "currentcolor" else color(word) for word in rest]
-            if all(found or _IMAGE.search(word) for found, word in zip(colors, rest, strict=True)):
-                own, has_image = next(filter(None, colors), None), None in colors
-        else:
+            others = [word for found, word in zip(colors, rest, strict=True) if not found]
+            if all("(" in word for word in others):
+                own, images = next(filter(None, colors), None), others
+        elif name.endswith("background-clip"):
             fills_letters = value == "text"
+        elif _RECOLORING.search(value):
+            is_recolored = True
     if fills_letters:
-        return (inks[0], _GREY if has_image else own, *inks[2:]), parent.ground
-    if has_image:
-        return tuple(inks), None
-    return tuple(inks), _blended(own, parent.ground) if own else parent.ground
+        return (inks[0], _GREY if images else own, *inks[2:]), parent.ground
+    ground = _blended(own, parent.ground) if own else parent.ground
+    is_known = not is_recolored and all(_blends_in(image, ground) for image in images)
+    return tuple(inks), ground if is_known else None
+
+
+def _blends_in(image: str, ground: Color | None) -> bool:
+    """Whether it is a gradient that has only the colour behind it."""
+    if not (gradient := _GRADIENT.fullmatch(image)):
+        return False
+    rest = [word for word in words(gradient[1]) if word != "to"]
+    stops = [color(word) for word in rest if not _BACKGROUND_WORD.match(word)]
+    return all(stop and _contrast(stop, ground) < _LEAST_CONTRAST / 2 for stop in stops)
 
 
 def _blended(over: Color, under: Color | None) -> Color | None:

@@ -20,6 +20,15 @@ _FUNCTION = regex(r"(calc|min|max|clamp|)\((.*)\)")
 _WORD = regex(r"(?:[^\s,()]++|\((?:[^()]++|\((?:[^()]++|\([^)]*+\)?)*+\)?)*+\)?)++")
 _HEX = regex(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 _LONGEST = 200
+_SYSTEM_COLORS = {
+    "#fff": "canvas field window background menu infobackground appworkspace scrollbar"
+    " activecaption inactivecaption highlighttext selecteditemtext accentcolortext",
+    "#efefef": "buttonface buttonhighlight buttonshadow threedface",
+    "#000": "canvastext fieldtext windowtext buttontext menutext infotext captiontext marktext",
+    "#06d": "linktext visitedtext activetext highlight selecteditem accentcolor",
+    "#808080": "graytext",
+    "#ff0": "mark",
+}
 
 
 def words(value: str) -> list[str]:
@@ -86,6 +95,11 @@ def _calculated(function: str, arguments: str, em: float, whole: float) -> float
 
 
 def _named_color(value: str) -> Color | None:
+    if value.startswith("light-dark(") and len(both := words(value[11:-1])) == 2:
+        return color(both[0])
+    for digits, names in _SYSTEM_COLORS.items():
+        if value in names.split():
+            return color(digits)
     from tinycss2.color4 import parse_color  # type: ignore[import-untyped]
 
     try:
