@@ -10,6 +10,7 @@ from nbcli.api.register import Register
 from nbcli.errors import InputError, ModelError, OptionError
 from nbcli.model.trained import Model
 from nbcli.settings import FeatureMode, Settings, Variant
+from nbcli.sources.chunks import Skip
 from nbcli.sources.flags import DELETED, UNREAD
 from nbcli.sources.input import Input, Options, Path, Sources
 from nbcli.sources.objects import Document
@@ -63,6 +64,9 @@ def learn(
         start = old or growth.made(Recipe(), given, growth.empty_model, growing=True)
         apply = partial(update.learn, known=register.known if register else ())
         change = growth.changed(start, given, apply)
+        for own in change.sightings:
+            if own.waits:
+                given.skips.meet(Skip(own.source, UNREAD, "stray"))
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not read and _was_a_mistake(given, starts_model=old is None):
             raise nothing_to_learn(given.skips)

@@ -26,19 +26,20 @@ from nbcli.version import __version__
 _TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 # A document's digest. For a file also its Maildir flags, and when its inode last changed.
-Entry = tuple[str, bytes, int]
+# Last, whether it was waiting to be read.
+Entry = tuple[str, bytes, int, bool]
 
 
 class Register:
     def __init__(self, path: str, model: Model | None, reading: Reading) -> None:
         self._path, self._reading, self._started = path, reading, time.time_ns()
         self._model = None if model is None or model.understudy else model
-        self.known: list[Sighting] = []  # those that went unread
+        self.known: list[Sighting] = []  # those that were not opened
         self._renamed: dict[bytes, Entry] = {}
         self._read: dict[str, tuple[bytes, bytes, int] | None] = {}  # None if a source came twice
 
     def sieve(self, pieces: Iterable[Piece]) -> Iterator[Piece]:
-        """The pieces, less the documents that the model holds under the label they are given."""
+        """The pieces, less the documents that still wait or are held under their labels."""
         for piece in pieces:
             if isinstance(piece, File) and piece.in_folder and piece.label:
                 if not self._knows_file(piece, piece.label):
@@ -60,8 +61,8 @@ class Register:
             return
         times = Counter(own.source for own in sightings)  # a file may be named as a message is
         fresh = {
-            read[0]: (digest, *read[1:])
-            for source, _, digest, _ in sightings
+            read[0]: (digest, *read[1:], waits)
+            for source, _, digest, _, waits in sightings
             if (read := self._read.get(source)) and times[source] == 1
         }
         alike = self._model and self._model.settings == model.settings
@@ -93,13 +94,16 @@ class Register:
         self, source: str, label: str, key: bytes, flags: bytes = b"", changed: int = 0
     ) -> bool:
         entry = self._entries.get(key)
+        if entry and entry[1:] == (flags, changed, True) and entry[0] not in self._held:
+            self.known.append(Sighting(source, label, entry[0], True, waits=True))
+            return True
         # An inode changes when it is written to, whatever time is then set, and when renamed.
         if entry and (entry[2] == changed or entry[1] != flags):
             spelled = self._spellings.get(label_key(label), "")
             if spelled in self._held.get(entry[0], ()):
                 self.known.append(Sighting(source, spelled, entry[0], True))
                 if entry[2] != changed:
-                    self._renamed[key] = entry[0], flags, changed
+                    self._renamed[key] = entry[0], flags, changed, False
                 return True
         self._read[source] = None if source in self._read else (key, flags, changed)
         return False

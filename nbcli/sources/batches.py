@@ -49,7 +49,7 @@ def _decode_records(chunk: Records) -> Batch:
 
 def _decode_files(chunk: Files) -> Batch:
     read, skipped = [], list(chunk.skipped)
-    for source, content, label, kind, filed in chunk.items:
+    for source, content, label, kind, filed, _ in chunk.items:
         try:
             read.append((source, label, filed, *read_document(content, kind, chunk.encoding)))
         except LimitError as error:
@@ -62,7 +62,7 @@ def _decode_files(chunk: Files) -> Batch:
     heads, links, alts, attachments = (strings if any(strings) else () for strings in rarer)
     return Batch(
         sources, labels, skipped, texts, subjects, heads, filings, None, links, alts, attachments
-    )
+    )._replace(unread=frozenset(raw.source for raw in chunk.items if raw.unread))
 
 
 def _decode_lines(chunk: Records) -> Batch:

@@ -51,6 +51,7 @@ class File(NamedTuple):
     inode: int | None = None
     modified: int = 0
     changed: int = 0  # as by a rename, too
+    unread: bool = False  # as in `Raw`
 
     @property
     def name(self) -> str:
@@ -88,6 +89,7 @@ class Raw(NamedTuple):
     label: str | None = None
     kind: Kind = "auto"
     filed: bool = False  # it lies in a folder or mailbox, rather than being named by itself
+    unread: bool = False  # so `learn` may move it, but not add it
 
     @property
     def size(self) -> int:
@@ -181,3 +183,4 @@ class Batch(NamedTuple):
     file: str | None = None  # the one whose lines or rows these are
     starts_file: bool = False
     columns: Mapping[str, Cells] = {}  # by the model's names; one that a table lacks is not here
+    unread: frozenset[str] = frozenset()  # some of the sources

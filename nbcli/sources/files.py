@@ -10,7 +10,7 @@ from nbcli.errors import InputError
 from nbcli.sources import streams
 from nbcli.sources.chunks import STDIN, File, Messages, Piece, Raw, Records, Skip
 from nbcli.sources.excerpts import Locator
-from nbcli.sources.flags import left_out_by_headers, left_out_by_name
+from nbcli.sources.flags import DELETED, UNREAD, left_out_by_headers, left_out_by_name
 from nbcli.sources.folders import stem_and_suffix
 from nbcli.sources.formats import (
     LABEL_PREFIX,
@@ -36,10 +36,13 @@ def pieces_of(found: Iterable[File | Skip], reading: Reading) -> Iterator[Piece]
     for file in found:
         if isinstance(file, Skip):
             yield file
-        elif heeds_flags and (reason := left_out_by_name(file, reading)):
+            continue
+        reason = left_out_by_name(file, reading) if heeds_flags else None
+        is_whole = file.is_regular and (read_as or "auto") in _WHOLE and _seems_whole(file)
+        if is_whole and reason != DELETED:
+            yield file._replace(unread=True) if reason else file
+        elif reason:
             yield Skip(file.name, reason, "stray")
-        elif file.inode is not None and (read_as or "auto") in _WHOLE and _seems_whole(file):
-            yield file
         else:
             yield from read_file(file, reading)
 
@@ -130,15 +133,15 @@ def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
         for piece in _messages(file, split_mbox(blocks), label, is_mailbox):
             if isinstance(piece, Messages):
                 piece = piece._replace(text=locate(piece.text))
-            yield _unless_flagged(piece, reading) if file.is_regular else piece
+            yield flagged(piece, reading) if file.is_regular and isinstance(piece, Raw) else piece
     elif start or not is_mailbox:
         content = streams.read_whole(blocks)
         if form == "emlx":
             content, form = unwrap_emlx(content), "mail"
         whole = content.decode() if wide else content
-        raw = Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder)
+        raw = Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder, file.unread)
         # Thunderbird's own Maildirs have no flags in their names. In others a sender wrote these.
-        yield _unless_flagged(raw, reading) if file.in_maildir and suffix == "eml" else raw
+        yield flagged(raw, reading) if file.in_maildir and suffix == "eml" else raw
 
 
 def _named_form(start: bytes, reading: Reading) -> str:
@@ -172,8 +175,14 @@ def _messages(
             number += len(bounds) - 1
 
 
-def _unless_flagged(piece: Piece, reading: Reading) -> Piece:
-    if isinstance(piece, Raw) and isinstance(piece.content, bytes) and reading.heeds_flags:
+def flagged(piece: Raw, reading: Reading) -> Raw | Skip:
+    """A mail as its status headers leave it."""
+    if isinstance(piece.content, bytes) and reading.heeds_flags:
         reason = left_out_by_headers(piece.content, piece.label if piece.filed else None, reading)
-        return Skip(piece.source, reason, "stray") if reason else piece
+        if reason:
+            return (
+                piece._replace(unread=True)
+                if reason == UNREAD
+                else Skip(piece.source, reason, "stray")
+            )
     return piece

@@ -6,8 +6,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from nbcli.sources.chunks import Chunk, File, Files, Messages, Parcel, Piece, Raw, Records, Skip
-from nbcli.sources.files import read_file
-from nbcli.sources.flags import left_out_by_headers
+from nbcli.sources.files import flagged, read_file
 from nbcli.sources.mailboxes import attached_messages
 from nbcli.sources.reading import Reading
 
@@ -107,14 +106,8 @@ def _read(
     item: File | Messages | Raw | Skip, reading: Reading, away: bool
 ) -> Iterator[Raw | Records | Skip]:
     if isinstance(item, Messages):
-        heeds_flags = reading.heeds_flags
         for source, mail in item.each():
-            reason = heeds_flags and left_out_by_headers(mail, item.label, reading)
-            yield (
-                Skip(source, reason, "stray")
-                if reason
-                else Raw(source, mail, item.label, "mail", True)
-            )
+            yield flagged(Raw(source, mail, item.label, "mail", True), reading)
     elif isinstance(item, File):
         if away:
             _require_same(item, reading)

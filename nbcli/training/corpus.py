@@ -83,6 +83,7 @@ def _prepare(
         batch.file,
         batch.starts_file,
         batch.table.is_varied if batch.table else True,
+        batch.unread,
     )
     if described:
         examples = examples._replace(excerpts=excerpts(batch), arrivals=arrivals(batch))

@@ -23,6 +23,7 @@ class Sighting(NamedTuple):
     label: str
     digest: str
     filed: bool  # it lies in a folder or mailbox, rather than being named by itself
+    waits: bool = False  # it is unread, and the model does not hold it
 
 
 class Examples(NamedTuple):
@@ -38,6 +39,7 @@ class Examples(NamedTuple):
     file: str | None  # the file whose lines or rows these are
     starts_file: bool
     is_varied: bool  # whether its rows hold more than categories
+    unread: frozenset[str] = frozenset()  # some of the sources
     # Only for evaluating, and by position: the start of each text, and when each mail came.
     excerpts: Sequence[str] = ()
     arrivals: Sequence[float | None] = ()

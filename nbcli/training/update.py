@@ -48,7 +48,7 @@ class Change(NamedTuple):
 def learn(
     model: Model, batches: Iterable[Examples], jobs: int, known: Iterable[Sighting] = ()
 ) -> Change:
-    """`known` are documents that went unread, as the model holds them under their labels."""
+    """`known` are documents that were not opened, as they wait or are held under their labels."""
     edit, sightings = Edit(model), list[Sighting]()
     outcomes: Counter[str] = Counter()
 
@@ -57,14 +57,23 @@ def learn(
             if not examples.file:
                 edit.recognise(examples)
                 met, held = examples.sightings(), edit.seen.documents
+                met = [
+                    own._replace(waits=own.digest not in held)
+                    if own.source in examples.unread
+                    else own
+                    for own in met
+                ]
                 sightings.extend(met)
-                settled = [own.filed and own.label in held.get(own.digest, ()) for own in met]
+                settled = [
+                    own.waits or (own.filed and own.label in held.get(own.digest, ()))
+                    for own in met
+                ]
                 examples = examples.select(~np.array(settled, bool))
             yield examples
 
     with spooled(surveyed()) as replay:
         sightings += known
-        conflicts = _decide_all(edit, sightings, outcomes)
+        conflicts = _decide_all(edit, [own for own in sightings if not own.waits], outcomes)
         outcomes.update(learn_rows(edit, replay))
         edit.count_documents(replay())
         learned = edit.finish(jobs)

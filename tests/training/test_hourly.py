@@ -66,6 +66,25 @@ def test_only_what_is_new_is_read(account, cron):
     assert cron()[1] == 0
 
 
+def test_unread_mail_is_moved_but_not_added_nor_opened_again(account, cron):
+    deliver("Mail/.Junk/cur/mistaken:2,", mail("an invoice"))
+    deliver("Mail/new/fresh", mail("lunch today"))
+    deliver("Mail/new/corrected", mail("cheap pills"))
+    write("old.mbox", mbox(mail("left for later", "Status: O\n")))
+    cron()
+    nbcli.learn("model.json", "spam=Mail/new/corrected")
+    os.rename("Mail/.Junk/cur/mistaken:2,", "Mail/cur/mistaken:2,")
+    change, _ = cron()
+    assert (change.added, change.moved, change.unread, change.kept_corrections) == (0, 1, 2, 1)
+    nbcli.forget("model.json", "Mail/new/corrected")
+    cron()
+    change, read = cron()
+    assert (change.modified, change.unread, read) == (False, 3, 0)
+    os.rename("Mail/new/fresh", "Mail/cur/fresh:2,S")
+    change, read = cron()
+    assert (change.added, change.unread, read) == (1, 2, 1)
+
+
 def test_other_ways_of_reading_start_afresh(account, cron, monkeypatch):
     cron()
     assert cron(encoding="cp1252")[1] == 40
@@ -88,6 +107,7 @@ def test_the_register_never_changes_a_result(account, cron):
         rewrite,
         damage,
         lambda path: path.rename(f"{path}F"),
+        lambda path: path.rename(str(path).removesuffix("S")),
         lambda path: path.rename(f"Mail/.Junk/cur/{path.name}"),
         lambda path: os.link(path, f"Mail/.Junk/cur/copy{chance.random()}:2,"),
         lambda path: nbcli.forget("model.json", path),
