@@ -100,8 +100,9 @@ def test_the_mail_comes_out_with_too_little_memory(trained, kilobytes):
     def limit():
         resource.setrlimit(resource.RLIMIT_AS, (kilobytes << 10, kilobytes << 10))
 
-    printed = run("filter", stdin=FORGED + SPAM, preexec_fn=limit).stdout
-    assert printed in (SPAM, run("filter", stdin=SPAM).stdout)
+    done = run("filter", stdin=FORGED + SPAM, preexec_fn=limit)
+    assert done.stdout in (SPAM, run("filter", stdin=SPAM).stdout)
+    assert "MemoryError()" not in done.err
 
 
 @pytest.mark.parametrize(

@@ -62,3 +62,4 @@ def test_a_damaged_model_is_logged_once_and_the_shared_one_serves(trained):
     write("users/ann.json", '{"format": "nbcli"')
     assert models.of(b"ann") is models.of(b"ann") is models.of(b"")
     assert ["ann.json is damaged" in line for line in logged] == [True]
+    assert logged[0].startswith("using the shared model")
