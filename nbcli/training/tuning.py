@@ -11,16 +11,13 @@ from nbcli.arrays import Array, sums
 from nbcli.bayes.calibration import HeldOut, calibrate
 from nbcli.bayes.scoring import saturation
 from nbcli.bayes.variants import traits
-from nbcli.features.registry import EXTRACTORS
 from nbcli.model import totals as summing
 from nbcli.model.sample import Sample
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Model, Tuning, estimator, tables_of
-from nbcli.roles import is_filtered
 from nbcli.settings import RANGES, Field, Settings
+from nbcli.training import spam_filter
 
-MAIL_ALPHA = 0.3
-_LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
 _UNCAPPED_ALPHAS = (0.01, 0.1, 1.0, 10.0)  # for `mixed`, and the fields of format 1
 _DOCUMENTS_A_CLASS = 20  # with fewer texts, the untuned scalars do better
 _ENOUGH_DOCUMENTS = 400  # however many classes there are
@@ -45,32 +42,14 @@ def tune(settings: Settings, counted: Totals, jobs: int, before: Model | None = 
     old = before.tuning if before else untuned(settings)
     if not is_tunable(settings):
         return old
-    if _is_spam_filter(settings, counted):
-        return _for_mail(settings, counted.labels) or old
+    if spam_filter.is_one(settings, counted):
+        return spam_filter.scalars(settings, counted) or old
     sample = counted.sample
     if (2 * sample.drawn_from < counted.documents).any():
         return old
     if before and before.labels == counted.labels and sample.equals(before.totals.sample):
         return old
     return _fitted(settings, counted, jobs) or untuned(settings)
-
-
-def _is_spam_filter(settings: Settings, counted: Totals) -> bool:
-    """Held-out mail has its own campaigns to go by and later mail has not: a fit is too sure."""
-    is_mail = (
-        2 * counted.mails > counted.documents.sum() and not traits(settings.scorer).is_textbook
-    )
-    return bool(is_mail and (len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))))
-
-
-def _for_mail(settings: Settings, labels: Sequence[str]) -> Tuning | None:
-    """None for fields that the fixed weights were not chosen for."""
-    weights = {own.name: float(EXTRACTORS[own.extractor].weight or 0) for own in settings.fields}
-    if not all(weights.values()):
-        return None
-    if len(labels) > 2 or not any(map(is_filtered, labels)):
-        weights["list"] = _LIST_IN_SORTING
-    return Tuning(settings.fixed_alpha or MAIL_ALPHA, weights)
 
 
 def _fitted(settings: Settings, counted: Totals, jobs: int) -> Tuning | None:

@@ -1,0 +1,36 @@
+"""A spam filter's scalars, which are fixed.
+
+Held-out mail has its own campaigns to go by and later mail has not, so a fit would be too sure.
+These were chosen on later mail: see docs/benchmarks.md.
+"""
+
+from nbcli.bayes.variants import traits
+from nbcli.features.registry import EXTRACTORS
+from nbcli.model.totals import Totals
+from nbcli.model.trained import Tuning
+from nbcli.roles import is_filtered
+from nbcli.settings import Settings
+
+_ALPHA = 0.3
+_LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
+# Fields repeat each other, so each counts for less where there are more of them.
+_WITH_HEADERS, _WITHOUT_HEADERS = 0.9, 1.15
+
+
+def is_one(settings: Settings, counted: Totals) -> bool:
+    if traits(settings.scorer).is_textbook or 2 * counted.mails <= counted.documents.sum():
+        return False
+    return len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))
+
+
+def scalars(settings: Settings, counted: Totals) -> Tuning | None:
+    """None for fields that the weights were not chosen for."""
+    weights = {own.name: EXTRACTORS[own.extractor].weight or 0 for own in settings.fields}
+    if not all(weights.values()):
+        return None
+    if len(counted.labels) > 2 or not any(map(is_filtered, counted.labels)):
+        weights["list"] = _LIST_IN_SORTING
+    headers = counted.counts.get("headers")
+    scale = _WITH_HEADERS if headers and len(headers.keys) else _WITHOUT_HEADERS
+    scaled = {name: round(weight * scale, 6) for name, weight in weights.items()}
+    return Tuning(settings.fixed_alpha or _ALPHA, scaled)
