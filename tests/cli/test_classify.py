@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import io
 import os
@@ -127,6 +128,8 @@ def test_interrupting_train_leaves_no_file():
     with start("train", "spam=-", "--read-as", "lines", start_new_session=True) as process:
         process.stdin.write(b"free money now\n" * 400_000)
         os.killpg(process.pid, signal.SIGINT)
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.close()  # Ctrl-C ends a pipeline's writer too
         assert (process.stderr.read(), process.wait()) == (b"", 130)
     assert os.listdir() == []
 
