@@ -1,16 +1,12 @@
 """Every interface on inputs that nothing was tuned to, in search of a path that is out of line."""
 
 import base64
-import json
 import random
-import statistics
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 from benchmarks import inputs, splits
-from benchmarks.harness import NBCLI, arguments, heading, require, row, run, workplace
+from benchmarks.harness import NBCLI, arguments, heading, require, row, workplace
 from benchmarks.timing import Job, race
 
 MILLION = 1_000_000
@@ -99,104 +95,63 @@ def shapes(corpora, runs):
         row(name, f"{size_of(source):.0f}", train, f"{size_of('model.json'):.0f}", classify)
 
 
-def variants(corpora, runs):
-    heading("20 Newsgroups", "train", "classify")
-    choices = [f"--variant {name}" for name in ("multinomial", "complement", "bernoulli")]
-    for options in (
-        *choices,
-        "--features tfidf",
-        "--ngrams 2",
-        "--variant multinomial --alpha auto",
-    ):
-        train = timed(f"{NBCLI} train {corpora}/20news/train {options}", runs, "rm -f model.json")
-        row(options, train, timed(f"{NBCLI} classify {corpora}/20news/train", runs))
+@inputs.once
+def sheets(path, corpora, count):
+    """One table of a text, a category and a number, in each format, and in two halves."""
+    import pandas
+
+    path.mkdir()
+    frame = pandas.DataFrame(inputs.short_texts(corpora, "sms", count), columns=["label", "text"])
+    frame = frame.assign(id=range(count), size=frame.text.str.len(), start=frame.text.str[0])
+    frame.to_csv(path / "a.csv", index=False)
+    frame.to_excel(path / "a.xlsx", index=False)
+    frame.to_parquet(path / "a.parquet")
+    frame.to_json(path / "a.json", orient="records")
+    frame[::2].to_csv(path / "even.csv", index=False)
+    frame[1::2].to_csv(path / "odd.csv", index=False)
 
 
-def commands(corpora, runs):
-    mail, message = corpora / "spamassassin", splits.mails(corpora)[0]
-    sms = inputs.lines("sms-labelled", corpora, "sms", MILLION, True)
-    Path("some").write_text("free entry to win a prize\n" * 10_000)
-    run(NBCLI, "train", mail, "--force")
-    run(NBCLI, "train", sms, cyrillic_lines("cyrillic", sms), "-m", "large.json")
-    features = json.loads(run(NBCLI, "inspect", "-m", "large.json", "--format", "json"))[
-        "vocabulary"
-    ]
-    large = f"a model of {features / MILLION:.1f} million features"
-    api = f"{sys.executable} -c 'import nbcli; model = nbcli.load(\"model.json\"); {{}}'"
-    heading("With a model of 6,046 mails", "time")
-    for name, command, before in (
-        ("filter a message", f"{NBCLI} filter --strict < {message}", ""),
-        (
-            "the same without a cache",
-            f"{NBCLI} filter --strict < {message}",
-            "rm .model.json.cache",
-        ),
-        (
-            "classify them through a pipe",
-            f"cat {inputs.mailboxes('mail-1', corpora, 1)}/* | {NBCLI} classify",
-            "",
-        ),
-        (
-            "classify them through the API",
-            api.format(f'list(nbcli.classify_files(model, "{mail}"))'),
-            "",
-        ),
-        (
-            "100,000 texts through the API",
-            api.format('list(nbcli.classify_many(model, open("some").readlines() * 10))'),
-            "",
-        ),
-        (
-            "terminal table of 10,000 lines",
-            f"FORCE_COLOR=1 {NBCLI} classify some --read-as lines --format table",
-            "",
-        ),
-        ("explain them", f"{NBCLI} explain {mail}", ""),
-        ("evaluate them", f"{NBCLI} evaluate {mail}", ""),
-        ("evaluate --folds 4", f"{NBCLI} evaluate {mail} --folds 4", ""),
-        ("learn them again", f"{NBCLI} learn {mail}", ""),
-        ("learn them afresh", f"{NBCLI} learn {mail} -m new.json", "rm -f new.json"),
-        (
-            "merge two such models",
-            f"{NBCLI} merge model.json model.json -m new.json --force",
-            "rm -f new.json",
-        ),
-        (f"{large}: one message", f"{NBCLI} classify {message} -m large.json", ""),
-        (
-            "the same without a cache",
-            f"{NBCLI} classify {message} -m large.json",
-            "rm .large.json.cache",
-        ),
-        (
-            "the same, a million lines",
-            f"{NBCLI} classify {sms} --read-as lines -m large.json --format label",
-            "",
-        ),
-        ("the same, inspect", f"{NBCLI} inspect -m large.json", ""),
-    ):
-        row(name, timed(command, runs, before))
-    row("a line's round trip in a live pipe", f"{round_trip() * 1000:.2g} ms")
+def jobs(corpora, scale):
+    """A name and a command. Each may use what the ones before it made."""
+    mail = inputs.account(f"account-{scale}", corpora, 600 * scale)
+    rows, python = sheets(f"sheets-{scale}", corpora, 5000 * scale), f"{sys.executable} -c"
+    load = f'import nbcli, pandas; frame = pandas.read_csv("{rows}/a.csv")'
+    Path("list").write_text("".join(f"{file}\n" for file in Path(mail).glob("cur/*")))
+    yield "learn --account", f"rm -f model.json; {NBCLI} learn --account {mail}"
+    yield "classify --files-from", f"{NBCLI} classify --files-from list"
+    call = f'import nbcli; list(nbcli.classify_files(nbcli.load("model.json"), "{mail}"))'
+    yield "classify_files in the API", f"{python} '{call}'"
+    yield "nbcli-bogofilter -T -b", f"{NBCLI}-bogofilter -d . -T -b < list; [ $? -lt 3 ]"
+    yield "filter one mail", f"{NBCLI} filter --strict < $(head -n 1 list)"
+    yield "evaluate --hold-out", f"{NBCLI} evaluate --account {mail} --hold-out 0.25"
+    yield "prune", f"cp model.json old.json; {NBCLI} prune -m old.json"
+    for suffix in ("xlsx", "parquet", "json", "csv"):
+        yield f"train on .{suffix}", f"rm model.json; {NBCLI} train {rows}/a.{suffix}"
+    yield "classify a pipe of rows", f"cat {rows}/a.csv | {NBCLI} classify --top 2"
+    yield "classify -o --fill", f"{NBCLI} classify {rows}/a.csv -o out.csv --fill"
+    yield "learn a sheet again", f"{NBCLI} learn {rows}/a.csv"
+    halves = [f"{NBCLI} train {rows}/{half}.csv -m {half}.json" for half in ("even", "odd")]
+    yield "train halves and merge", " && ".join([*halves, f"{NBCLI} merge even.json odd.json"])
+    yield "train on a frame", f"{python} '{load}; nbcli.train(frame)'"
+    fitted = 'NaiveBayes().fit(frame.drop(columns="label"), frame.label)'
+    estimator = (
+        f'from nbcli.sklearn import NaiveBayes; {fitted}.predict(frame.drop(columns="label"))'
+    )
+    yield "the estimator", f"{python} '{load}; {estimator}'"
 
 
-def round_trip():
-    command = [NBCLI, "classify", "--read-as", "lines", "--format", "label"]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
-    ) as live:
-        waits = []
-        for _ in range(200):
-            began = time.perf_counter()
-            live.stdin.write(b"free entry to win a prize\n")
-            assert live.stdout.readline()
-            waits.append(time.perf_counter() - began)
-    return statistics.median(waits)
+def growth(corpora, runs):
+    heading("Job", "600 mails or 5,000 rows", "ten times as many", "ratio")
+    small, large = ({n: timed(job, runs) for n, job in jobs(corpora, s)} for s in (1, 10))
+    for name, timing in small.items():
+        row(name, timing, large[name], f"{large[name].wall / timing.wall:.1f}")
 
 
 def main():
     given = arguments(__doc__)
     require(given.corpora, splits.PATHS, ["/usr/bin/time"])
     with workplace(given.keep):
-        for table in (shapes, variants, commands):
+        for table in (shapes, growth):
             if given.only in table.__name__:
                 table(given.corpora, given.runs)
 
