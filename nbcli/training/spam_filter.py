@@ -31,6 +31,7 @@ def scalars(settings: Settings, counted: Totals) -> Tuning | None:
     if len(counted.labels) > 2 or not any(map(is_filtered, counted.labels)):
         weights["list"] = _LIST_IN_SORTING
     headers = counted.counts.get("headers")
-    scale = _WITH_HEADERS if headers and len(headers.keys) else _WITHOUT_HEADERS
+    header_words = headers.rows.values.sum() if headers else 0
+    scale = _WITH_HEADERS if header_words >= counted.mails else _WITHOUT_HEADERS
     scaled = {name: round(weight * scale, 6) for name, weight in weights.items()}
     return Tuning(settings.fixed_alpha or _ALPHA, scaled)

@@ -84,6 +84,16 @@ def test_a_spam_filter_has_fixed_scalars_and_keeps_no_sample(mail_model):
     assert json.loads(saved_bytes(mail_model))["sample"] == {}
 
 
+def test_a_few_mails_with_headers_do_not_change_the_scale_for_mail_without(mail_model):
+    notes = [f"Subject: {text}\n\n{text}" for text in TEXTS]
+    labels = ["ham" if label == "class00" else "spam" for label in LABELS]
+    bare = nbcli.train_texts(notes, labels)
+    stray = nbcli.train_texts([*notes, "To: a@example.org\nSubject: hi\n\nhi"], [*labels, "ham"])
+    assert stray.tuning.weights == bare.tuning.weights
+    assert bare.tuning.weights["words"] == approx(1.5 * 1.15)
+    assert mail_model.tuning.weights["words"] == approx(1.5 * 0.9)
+
+
 @pytest.mark.parametrize("source", ["corpus", "tickets.csv", "fruit.csv", "textbook"])
 def test_models_that_share_documents_are_not_merged(source):
     model = nbcli.train(SAMPLES / source)
