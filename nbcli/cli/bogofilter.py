@@ -5,9 +5,10 @@ The work is `isolated`, because a library that exits with 1 would be taken to sa
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from typing import IO, NoReturn
 
 from nbcli import limits
@@ -72,12 +73,14 @@ def _answering(call: Call, source: IO[bytes]) -> list[Bogosity]:
     from nbcli.mail.wordlist import Wordlist, mails_in
 
     wordlist = Wordlist(call.model, learns=call.has("u"))
-    paths = _lines(source) if call.has("b") else call.paths
+    lists = _lines_so_far(source) if call.has("b") else iter([call.paths])
     if call.has("snSN"):
+        paths = chain.from_iterable(lists)
         wordlist.register(() if call.has("bB") else mails_in(source), paths, _is_spam(call))
         return []
     if call.has("bB"):
-        verdicts = wordlist.judge_paths(paths)
+        verdicts: Iterator[tuple[str, Bogosity]]
+        verdicts = chain.from_iterable(map(wordlist.judge_paths, lists))
     else:
         verdicts = iter([("", wordlist.judge(source.read(limits.DOCUMENT_BYTES + 1)))])
     last = []
@@ -105,8 +108,13 @@ def _is_spam(call: Call) -> bool | None:
     return call.has("s") if call.has("sn") else None
 
 
-def _lines(source: IO[bytes]) -> Iterator[str]:
-    return filter(None, (os.fsdecode(line.rstrip(b"\r\n")) for line in source))
+def _lines_so_far(source: IO[bytes]) -> Iterator[Sequence[str]]:
+    """Whatever has come is answered at once, as Claws Mail waits for each answer."""
+    from nbcli.sources.streams import whole_records
+
+    blocks = iter(partial(os.read, source.fileno(), limits.MB), b"")
+    for lines, _ in whole_records(blocks, most=limits.MB):
+        yield [os.fsdecode(line) for line in lines.splitlines() if line]
 
 
 def _logged(call: Call, verdict: Bogosity) -> Bogosity:

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import IO
 
 import nbcli
 from nbcli import limits
 from nbcli.mail.bogosity import Bogosity
 from nbcli.mail.judging import MIN_CONFIDENCE, Judgement, judge_mail, own_label, require_junk
+from nbcli.model.prediction import Prediction
 from nbcli.model.trained import Model
 from nbcli.sources.mailboxes import split_mbox, starts_as_mbox
 from nbcli.store.loading import load_for_scoring
@@ -29,14 +30,21 @@ class Wordlist:
         return verdict
 
     def judge_paths(self, paths: Iterable[str]) -> Iterator[tuple[str, Bogosity]]:
-        """Each path is answered before the next is asked for."""
-        for path in paths:
-            if os.path.isdir(path):
-                for found in nbcli.classify_files(self._model, path):
-                    yield found.source, Bogosity.of(Judgement.of(found, MIN_CONFIDENCE))
+        """Files are judged together, so a path that fails does so after those before it."""
+        for are_files, run in groupby(paths, _is_readable_file):
+            if are_files and not self._learns:
+                files = list(run)
+                found = nbcli.classify_many(self._model, map(_start_of, files), read_as="mail")
+                yield from zip(files, map(_bogosity, found), strict=True)
             else:
-                with open(path, "rb") as file:
-                    yield path, self.judge(file.read(limits.DOCUMENT_BYTES + 1))
+                yield from chain.from_iterable(map(self._judge_path, run))
+
+    def _judge_path(self, path: str) -> Iterator[tuple[str, Bogosity]]:
+        if os.path.isdir(path):
+            for found in nbcli.classify_files(self._model, path):
+                yield found.source, _bogosity(found)
+        else:
+            yield path, self.judge(_start_of(path))
 
     def register(self, mails: Iterable[bytes], paths: Iterable[str], is_spam: bool | None) -> None:
         """Learn some mails, and those at some paths. With no `is_spam`, forget them."""
@@ -93,3 +101,16 @@ def mails_in(file: IO[bytes]) -> Iterator[bytes]:
 def _mails_at(path: str) -> Iterator[bytes]:
     with open(path, "rb") as file:
         yield from mails_in(file)
+
+
+def _is_readable_file(path: str) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)
+
+
+def _start_of(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(limits.DOCUMENT_BYTES + 1)
+
+
+def _bogosity(likeliest: Prediction) -> Bogosity:
+    return Bogosity.of(Judgement.of(likeliest, MIN_CONFIDENCE))

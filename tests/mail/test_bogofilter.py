@@ -168,6 +168,16 @@ def test_what_learning_does_to_the_model():
         )
 
 
+def test_a_list_is_answered_as_its_paths_are_one_by_one(trained):
+    write("empty", b"")
+    paths = [*MAILS["spam"][:2], "empty", SAMPLES / "corpus/ham", MAILS["ham"][0]]
+    alone = b"".join(call("-d", ".", "-T", "-B", path)[1] for path in paths)
+    listed = "\r\n".join(map(str, paths)).encode()
+    assert alone.count(b"\n") == 4 + len(MAILS["ham"])
+    assert call("-d", ".", "-T", "-b", stdin=listed) == (1, alone)
+    assert call("-d", ".", "-T", "-b", stdin=listed + b"\nmissing\nempty\n") == (3, alone)
+
+
 def test_a_folder_is_read_as_its_mails():
     for label in ("spam", "ham"):
         assert call(f"--register-{label}", "-B", f"{SAMPLES}/corpus/{label}") == (0, b"")
