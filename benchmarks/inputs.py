@@ -68,6 +68,7 @@ def mailboxes(path, corpora, copies):
 def account(path, corpora, count):
     """A Maildir with a Junk folder, in which everything has been read."""
     files = splits.mails(corpora)
+    random.Random(0).shuffle(files)  # so that a small account has both classes
     messages = varied([file.read_bytes() for file in files], count // len(files) + 1)
     for number, message in zip(range(count), messages, strict=False):
         folder = path / (".Junk" if files[number % len(files)].parent.name == "spam" else "")
