@@ -25,7 +25,8 @@ def with_priors(model: Model, priors: Priors) -> Model:
         return model
     with np.errstate(divide="ignore"):
         wanted = np.log(_shares(model, priors))
-    if traits(model.settings.scorer).has_prior or model.tuning.biases:
+    has_fitted_biases = model.tuning.biases and model.tuning.documents
+    if traits(model.settings.scorer).has_prior or has_fitted_biases:
         held = model.totals.log_priors
     else:
         held = np.full(len(wanted), -math.log(len(wanted)))

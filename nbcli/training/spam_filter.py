@@ -4,17 +4,20 @@ Held-out mail has its own campaigns to go by and later mail has not, so a fit wo
 These were chosen on later mail: see docs/benchmarks.md.
 """
 
+import math
+
 from nbcli.bayes.variants import traits
 from nbcli.features.registry import EXTRACTORS
 from nbcli.model.totals import Totals
 from nbcli.model.trained import Tuning
-from nbcli.roles import is_filtered
+from nbcli.roles import is_filtered, is_junk
 from nbcli.settings import Settings
 
 _ALPHA = 0.3
 _LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
 # Fields repeat each other, so each counts for less where there are more of them.
 _WITH_HEADERS, _WITHOUT_HEADERS = 0.9, 1.15
+_ENOUGH_GOOD_MAIL, _SMALL_LEAD, _CAUTION = 500, 10, 3
 
 
 def is_one(settings: Settings, counted: Totals) -> bool:
@@ -34,4 +37,14 @@ def scalars(settings: Settings, counted: Totals) -> Tuning | None:
     header_words = headers.rows.values.sum() if headers else 0
     scale = _WITH_HEADERS if header_words >= counted.mails else _WITHOUT_HEADERS
     scaled = {name: round(weight * scale, 6) for name, weight in weights.items()}
-    return Tuning(settings.fixed_alpha or _ALPHA, scaled)
+    return Tuning(settings.fixed_alpha or _ALPHA, scaled, _biases(counted))
+
+
+def _biases(counted: Totals) -> dict[str, float]:
+    """Among much spam and little good mail, everyday words are known only from spam."""
+    documents = dict(zip(counted.labels, counted.documents.tolist(), strict=True))
+    junk = list(filter(is_junk, documents))
+    spam = sum(documents[label] for label in junk)
+    good = sum(documents.values()) - spam
+    lead = min(spam, _ENOUGH_GOOD_MAIL) / (good + _SMALL_LEAD)
+    return dict.fromkeys(junk, round(-_CAUTION * math.log(lead), 6)) if lead > 1 else {}

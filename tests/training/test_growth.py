@@ -1,6 +1,7 @@
 """However a model was built, it is the one that `train` makes of the same documents."""
 
 import json
+import math
 import shutil
 
 import pytest
@@ -92,6 +93,20 @@ def test_a_few_mails_with_headers_do_not_change_the_scale_for_mail_without(mail_
     assert stray.tuning.weights == bare.tuning.weights
     assert bare.tuning.weights["words"] == approx(1.5 * 1.15)
     assert mail_model.tuning.weights["words"] == approx(1.5 * 0.9)
+
+
+def test_a_filter_that_has_seen_little_good_mail_does_not_flag_the_rest():
+    spam, ham = (
+        [file.read_bytes() for file in sorted((SAMPLES / "corpus" / label).iterdir())]
+        for label in ("spam", "ham")
+    )
+    campaigns = [b"X-Copy: %d\n%b\n%d" % (n, spam[n % len(spam)], n) for n in range(600)]
+    model = nbcli.train_texts([*campaigns, *ham[:20]], ["Junk"] * 600 + ["ham"] * 20)
+    assert model.tuning.biases == {"Junk": approx(-3 * math.log(500 / 30))}
+    verdicts = nbcli.classify_many(model, ham[20:], min_confidence=0.99)
+    assert "Junk" not in {verdict.label for verdict in verdicts}
+    even = nbcli.classify(model, spam[0], priors="uniform")
+    assert even.log_scores == approx(nbcli.classify(model, spam[0]).log_scores)
 
 
 @pytest.mark.parametrize("source", ["corpus", "tickets.csv", "fruit.csv", "textbook"])
