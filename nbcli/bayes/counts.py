@@ -25,6 +25,11 @@ class Rows(NamedTuple):
         labels = np.tile(np.arange(classes, dtype=np.uint16), rows)
         return cls(np.arange(rows + 1) * classes, labels, dense.ravel())
 
+    def pooled(self) -> Array:
+        """Each row's count over all classes."""
+        sizes = self.sizes
+        return sums(owners(sizes), self.values, len(sizes))
+
     @property
     def sizes(self) -> Array:
         return widths(self.bounds)
@@ -140,7 +145,7 @@ def including(counts: Counts, names: Strings) -> Counts:
 
 def at_least(counts: Counts, least: int) -> Counts:
     """The features that were counted so many times, over all classes."""
-    kept = where(sums(owners(counts.rows.sizes), counts.rows.values, len(counts.keys)) >= least)
+    kept = where(counts.rows.pooled() >= least)
     return Counts(counts.keys[kept], counts.rows.take(kept), counts.names.take(kept).packed())
 
 

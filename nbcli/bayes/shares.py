@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbcli.arrays import Array, owners, sums
+from nbcli.arrays import Array
 from nbcli.bayes.counts import Counts, Rows
 from nbcli.bayes.matrix import Matrix
 from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
@@ -25,9 +25,8 @@ class Shares(Multinomial):
 
     def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
         priors, nothing = self.documents / max(self.documents.sum(), 1), np.zeros(len(self.totals))
-        pooled = sums(owners(rows.sizes), rows.values, len(uses))
         lifts = self._lift(rows.values / priors[rows.labels])
-        return Terms(nothing, nothing, -self._lift(pooled), lifts)
+        return Terms(nothing, nothing, -self._lift(rows.pooled()), lifts)
 
     def held_out(
         self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]

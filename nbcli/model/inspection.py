@@ -99,7 +99,7 @@ def _ranges(model: Model, field: Field) -> dict[str, dict[str, int]]:
 def _categories(model: Model, field: Field, top: int) -> dict[str, Any]:
     """The commonest values' probabilities."""
     table = model.tables[field.name]
-    totals = sums(owners(table.rows.sizes), table.rows.values, len(table.keys))
+    totals = table.rows.pooled()
     names = table.names.take((-totals).argsort(kind="stable")[:top]).tolist()
     return {name or _EMPTY: _entry(model, field, name)["probabilities"] for name in names}
 

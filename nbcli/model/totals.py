@@ -58,6 +58,10 @@ class Totals(NamedTuple):
         return priors
 
     @property
+    def is_mostly_mail(self) -> bool:
+        return bool(2 * self.mails > self.documents.sum())
+
+    @property
     def entries(self) -> int:
         held = sum(len(own.documents) for own in self.sample.features.matrices.values())
         return held + sum(len(counts.rows.values) for counts in self.counts.values())

@@ -69,7 +69,7 @@ def finished(
     counted = counted.settled()
     seen.respell(counted.labels)
     tuning = tune(settings, counted, jobs, before)
-    if 2 * counted.mails > counted.documents.sum() and any(map(is_filtered, counted.labels)):
+    if counted.is_mostly_mail and any(map(is_filtered, counted.labels)):
         counted = counted._replace(sample=Sample.empty(len(counted.labels)))
     return Model.estimate(settings, counted, tuning, seen.encode())
 

@@ -21,7 +21,7 @@ _ENOUGH_GOOD_MAIL, _SMALL_LEAD, _CAUTION = 500, 10, 3
 
 
 def is_one(settings: Settings, counted: Totals) -> bool:
-    if traits(settings.scorer).is_textbook or 2 * counted.mails <= counted.documents.sum():
+    if traits(settings.scorer).is_textbook or not counted.is_mostly_mail:
         return False
     return len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))
 

@@ -9,7 +9,7 @@ from nbcli.sources.chunks import Batch, Cells, Skip
 from nbcli.sources.tables.grids import Numbers
 from nbcli.sources.tables.kinds import as_counts, find_column, listed
 from nbcli.sources.tables.numbers import ambiguous_cell, is_missing, parse_numbers
-from nbcli.sources.tables.table import Table
+from nbcli.sources.tables.table import Table, met_columns
 from nbcli.sources.tables.units import SIGNS
 
 
@@ -43,7 +43,7 @@ def _text_column(batch: Batch, settings: Settings) -> str:
 
 def _strangers(table: Table, settings: Settings) -> list[int]:
     """The columns that the model has never met."""
-    met = {"", *map(column_key, [*settings.unused_columns, *(c.name for c in settings.columns)])}
+    met = met_columns(settings)
     return [
         index
         for index, (name, kind) in enumerate(zip(table.names, table.kinds, strict=True))

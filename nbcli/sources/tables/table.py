@@ -58,8 +58,7 @@ class Table:
         """For each row, 64 bits for all its cells but the label, and any added since training."""
         own = self._own()
         if settings and settings.columns:
-            met = [*settings.unused_columns, *(column.name for column in settings.columns)]
-            keys = {"", *map(column_key, met)}
+            keys = met_columns(settings)
             own = [index for index in own if column_key(self.names[index]) in keys]
         columns = [(self.names[i], self.columns[i], self.numbers(i)) for i in own]
         return row_digests(len(self.lines), columns)
@@ -71,6 +70,12 @@ class Table:
 
     def _own(self) -> list[int]:
         return [index for index, kind in enumerate(self.kinds) if kind not in ("label", "output")]
+
+
+def met_columns(settings: Settings) -> set[str]:
+    """The keys of the columns that a model met in training, and of an unnamed one."""
+    names = [*settings.unused_columns, *(column.name for column in settings.columns)]
+    return {"", *map(column_key, names)}
 
 
 def read_table(records: Records, layout: Layout) -> tuple[Table, list[Skip]]:
