@@ -11,10 +11,10 @@ if TYPE_CHECKING:
     from nbcli.api.evaluating import cross_validate, evaluate
     from nbcli.api.explaining import explain
     from nbcli.api.models import forget, learn, merge, prune, train, train_texts
-    from nbcli.model.inspection import inspect
-    from nbcli.model.prediction import Prediction
-    from nbcli.model.trained import Model
-    from nbcli.sources.skips import Listener
+    from nbcli.model.inspect import inspect
+    from nbcli.model.model import Model
+    from nbcli.model.predict import Prediction
+    from nbcli.notices import Listener
     from nbcli.store.loading import load
     from nbcli.store.saving import save
 
@@ -26,11 +26,11 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = (
-    "sources.skips",
+    "notices",
     "store.loading",
     "api.classifying",
     "api.explaining",
-    "model.inspection",
+    "model.inspect",
     "api.models",
     "store.saving",
     "api.evaluating",

@@ -5,8 +5,6 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-from nbcli.patterns import regex
-
 # A folder of "copies" is a view of mail that lies in other folders too.
 Role = Literal["junk", "trash", "drafts", "sent", "copies"]
 
@@ -46,10 +44,10 @@ _NAMES: dict[Role, str] = {
         所有邮件, 所有郵件, 전체보관함""",
 }
 _NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
-_MODIFIED_UTF7 = regex(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
+_MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
 _PARENTS = {"", "inbox", "[gmail]", "[googlemail]"}
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_DATE = regex(rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$")
+_DATE = re.compile(rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$")
 
 
 @lru_cache

@@ -9,13 +9,13 @@ import numpy as np
 from nbcli import extras
 from nbcli.api.models import observe, train_texts
 from nbcli.arrays import Array
+from nbcli.batch import Batch
 from nbcli.bayes.scoring import posteriors
-from nbcli.model.prediction import judge
+from nbcli.model.model import Model
+from nbcli.model.predict import judge
 from nbcli.model.priors import with_priors
-from nbcli.model.trained import Model
+from nbcli.read.input import Input
 from nbcli.settings import UNSURE, label_key
-from nbcli.sources.chunks import Batch
-from nbcli.sources.input import Input
 from nbcli.workers import default_jobs
 
 try:

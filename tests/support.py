@@ -15,11 +15,11 @@ import pytest
 
 from nbcli.decode.document import read_document
 from nbcli.features.tokens import as_feature
-from nbcli.sources.arguments import read_sources
-from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Parcel
-from nbcli.sources.parcels import in_chunks, opened
-from nbcli.sources.reading import Reading
+from nbcli.read.arguments import read_sources
+from nbcli.read.batches import decode_chunk
+from nbcli.read.chunks import Parcel
+from nbcli.read.parcels import in_chunks, opened
+from nbcli.reading import Reading
 from nbcli.store.to_json import dump
 
 ROOT = Path(__file__).parent.parent
@@ -104,7 +104,7 @@ def batches(*sources, labelled=False, **options):
     for chunk in filter(None, in_chunks(read_sources(map(str, sources), reading), reading)):
         found += opened(chunk, reading, 4096) if isinstance(chunk, Parcel) else [chunk]
     decoded = map(decode_chunk, found)
-    return [batch for batch in decoded if batch.file or batch.sources or batch.skipped]
+    return [batch for batch in decoded if batch.file or batch.sources or batch.notices]
 
 
 def saved_bytes(model):
@@ -141,7 +141,7 @@ def generated_rows(count, kinds, classes=3, seed=0):
 
 
 def needs(program):
-    """Skip without one of Debian's programs. CI has them all, and fails on a skip."""
+    """Notice without one of Debian's programs. CI has them all, and fails on a skip."""
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 

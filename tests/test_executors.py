@@ -12,9 +12,9 @@ import pytest
 from distributed import Client, LocalCluster
 
 import nbcli
-from nbcli import courier, limits
-from nbcli.sources import files, streams
-from nbcli.sources.reading import Reading
+from nbcli import courier, limits, streams
+from nbcli.read import files
+from nbcli.reading import Reading
 from tests.support import SAMPLES, generated_texts, mail, mbox, saved_bytes, write
 
 SOURCES = {

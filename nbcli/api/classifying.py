@@ -5,13 +5,13 @@ from functools import partial
 from itertools import chain
 from typing import Unpack
 
+from nbcli.batch import Batch
 from nbcli.errors import OptionError
-from nbcli.model.prediction import Prediction, Verdicts, judge
+from nbcli.model.model import Model
+from nbcli.model.predict import Prediction, Verdicts, judge
 from nbcli.model.priors import Priors, with_priors
-from nbcli.model.trained import Model
-from nbcli.sources.chunks import Batch
-from nbcli.sources.input import Input, Options, Sources
-from nbcli.sources.objects import Document
+from nbcli.read.input import Input, Options, Sources
+from nbcli.read.objects import Document
 
 
 def classify(

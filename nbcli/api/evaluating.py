@@ -4,13 +4,14 @@ from typing import Unpack
 
 from nbcli.api.models import TrainOptions
 from nbcli.errors import OptionError
+from nbcli.model import evaluate as evaluation
+from nbcli.model import splits
+from nbcli.model.choice import Recipe, choose
+from nbcli.model.corpus import Corpus
+from nbcli.model.evaluate import Evaluation
+from nbcli.model.model import Model
 from nbcli.model.priors import Priors, with_priors
-from nbcli.model.trained import Model
-from nbcli.sources.input import Input, Options, Sources
-from nbcli.training import evaluation, splits
-from nbcli.training.choice import Recipe, choose
-from nbcli.training.corpus import Corpus
-from nbcli.training.evaluation import Evaluation
+from nbcli.read.input import Input, Options, Sources
 
 
 def evaluate(
@@ -25,7 +26,7 @@ def evaluate(
     given = Input(options, sources, job="train")
     corpus = Corpus(given, model.settings, model.batch_documents, named=False, described=True)
     result = evaluation.assess(with_priors(model, priors), corpus, top)
-    given.skips.tell()
+    given.notices.tell()
     return result
 
 
@@ -51,5 +52,5 @@ def cross_validate(
     result = evaluation.cross_validate(corpus, split, top, priors)
     for note in choice.notes:
         given.listener.note(note)
-    given.skips.tell()
+    given.notices.tell()
     return result

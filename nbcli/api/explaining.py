@@ -3,11 +3,11 @@
 from functools import partial
 from typing import Unpack
 
-from nbcli.model.explanation import Explanation, explain_batch
+from nbcli.model.explain import Explanation, explain_batch
+from nbcli.model.model import Model
 from nbcli.model.priors import Priors, with_priors
-from nbcli.model.trained import Model
-from nbcli.sources.input import Input, Options
-from nbcli.sources.objects import Document
+from nbcli.read.input import Input, Options
+from nbcli.read.objects import Document
 
 
 def explain(

@@ -8,19 +8,20 @@ from typing import Literal, Unpack
 
 from nbcli.api.register import Register
 from nbcli.errors import InputError, ModelError, OptionError
-from nbcli.model.trained import Model
+from nbcli.model import growth, update
+from nbcli.model import train as fit
+from nbcli.model.choice import Recipe
+from nbcli.model.corpus import NO_LABEL, Corpus, nothing_to_learn
+from nbcli.model.model import Model
+from nbcli.model.update import Change
+from nbcli.notices import Notice
+from nbcli.read.flags import DELETED, UNREAD
+from nbcli.read.input import Input, Options, Path, Sources
+from nbcli.read.objects import Document
+from nbcli.read.parcels import NOTHING_ATTACHED
 from nbcli.settings import FeatureMode, Settings, Variant
-from nbcli.sources.chunks import Skip
-from nbcli.sources.flags import DELETED, UNREAD
-from nbcli.sources.input import Input, Options, Path, Sources
-from nbcli.sources.objects import Document
-from nbcli.sources.parcels import NOTHING_ATTACHED
 from nbcli.store import saving
 from nbcli.store.loading import load
-from nbcli.training import fit, growth, update
-from nbcli.training.choice import Recipe
-from nbcli.training.corpus import NO_LABEL, Corpus, nothing_to_learn
-from nbcli.training.update import Change
 
 
 class TrainOptions(Options, total=False):
@@ -66,15 +67,15 @@ def learn(
         change = growth.changed(start, given, apply)
         for own in change.sightings:
             if own.waits:
-                given.skips.meet(Skip(own.source, UNREAD, "stray"))
+                given.notices.meet(Notice(own.source, UNREAD, "stray"))
         read = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not read and _was_a_mistake(given, starts_model=old is None):
-            raise nothing_to_learn(given.skips)
-        given.skips.tell()
+            raise nothing_to_learn(given.notices)
+        given.notices.tell()
         keep(change)
         if register:
             register.save(change.model, change.sightings)
-        return change._replace(unread=given.skips.times(UNREAD))
+        return change._replace(unread=given.notices.times(UNREAD))
 
 
 def forget(
@@ -88,7 +89,7 @@ def forget(
     given = Input(options, sources, documents, job="forget")
     with _opened(model) as (old, keep):
         change = growth.changed(_required(old, model), given, update.forget)
-        given.skips.tell()
+        given.notices.tell()
         return keep(change)
 
 
@@ -131,9 +132,9 @@ def merge(models: Iterable[Model | Path], *, jobs: int = 1) -> Model:
 
 def _was_a_mistake(given: Input, starts_model: bool) -> bool:
     """Whether to find nothing to learn is an error. An hourly run often has nothing to do."""
-    skipped = given.skips.times
+    skipped = given.notices.times
     if skipped(NOTHING_ATTACHED):
-        raise InputError(str(given.skips.by_reason[NOTHING_ATTACHED]))
+        raise InputError(str(given.notices.by_reason[NOTHING_ATTACHED]))
     routine = (
         given.reading.accounts or given.reading.files_from or skipped(UNREAD) or skipped(DELETED)
     )
@@ -142,10 +143,10 @@ def _was_a_mistake(given: Input, starts_model: bool) -> bool:
 
 def _train(recipe: Recipe, given: Input) -> Model:
     def fitted(settings: Settings) -> Model:
-        return fit.fit(settings, Corpus(given, settings).map, given.skips, given.jobs)
+        return fit.fit(settings, Corpus(given, settings).map, given.notices, given.jobs)
 
     model = growth.made(recipe, given, fitted)
-    given.skips.tell()
+    given.notices.tell()
     return model
 
 

@@ -14,12 +14,12 @@ from functools import cached_property
 import msgspec
 from xxhash import xxh3_128_digest
 
-from nbcli.model.trained import Model
+from nbcli.model.examples import Sighting
+from nbcli.model.model import Model
+from nbcli.read.chunks import File, Messages, Piece
+from nbcli.reading import Reading
 from nbcli.settings import Settings, label_key
-from nbcli.sources.chunks import File, Messages, Piece
-from nbcli.sources.reading import Reading
 from nbcli.store.atomic import beside, replacing
-from nbcli.training.examples import Sighting
 from nbcli.version import __version__
 
 # Within one tick of the file system's clock, a file can change again and keep its time.

@@ -110,7 +110,7 @@ def _is_spam(call: Call) -> bool | None:
 
 def _lines_so_far(source: IO[bytes]) -> Iterator[Sequence[str]]:
     """Whatever has come is answered at once, as Claws Mail waits for each answer."""
-    from nbcli.sources.streams import whole_records
+    from nbcli.streams import whole_records
 
     blocks = iter(partial(os.read, source.fileno(), limits.MB), b"")
     for lines, _ in whole_records(blocks, most=limits.MB):

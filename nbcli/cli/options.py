@@ -11,9 +11,9 @@ from nbcli.cli.common_options import PATH as PATH
 from nbcli.cli.common_options import Decorator, together
 from nbcli.cli.common_options import common as common
 from nbcli.cli.common_options import min_confidence as min_confidence
+from nbcli.reading import ReadAs
 from nbcli.settings import FeatureMode, Variant
-from nbcli.sources.chunks import STDIN
-from nbcli.sources.formats import ReadAs
+from nbcli.streams import STDIN
 
 FORMATS = ("table", "tsv", "csv", "json", "label")
 

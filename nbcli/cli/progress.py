@@ -7,8 +7,8 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from nbcli.cli.console import complain, say
-from nbcli.sources.arguments import total_size
-from nbcli.sources.skips import Listener
+from nbcli.notices import Listener
+from nbcli.read.arguments import total_size
 
 if TYPE_CHECKING:
     from rich.progress import Progress

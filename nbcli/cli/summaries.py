@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from nbcli.cli.console import plural
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 
 _MOST_NAMED = 5
 

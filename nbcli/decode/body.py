@@ -9,7 +9,6 @@ from nbcli.decode.charset import codec_for, decode_text, detect_in_mail, is_utf8
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import Part
 from nbcli.decode.transfer import decode_transfer, decode_words, unflowed
-from nbcli.patterns import regex
 
 _FORMS = {
     "text/html": "html",
@@ -17,17 +16,17 @@ _FORMS = {
     **dict.fromkeys(("text/enriched", "text/richtext"), "tags"),
     **dict.fromkeys(("text/css", "text/javascript", "application/javascript"), ""),
 }
-_HTML_NAME = regex(r"\.(?:[sx]?html?|svg)\Z", re.IGNORECASE)
-_SIGNATURE = regex(
+_HTML_NAME = re.compile(r"\.(?:[sx]?html?|svg)\Z", re.IGNORECASE)
+_SIGNATURE = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*+(?:(?P<rtf>\{\\rtf)|(?P<card>begin:v)|(?P<tags><\?xml)"
     rb"|(?P<html><(?:!doctype html|html|head|body|script|meta|div|svg|!--))"
     rb"|(?P<unread>GIF8|%PDF|%!|-----BEGIN (?!PGP SIGNED)))",
     re.IGNORECASE,
 )
-_CONTROL = regex(rb"[\0-\x08\x0e-\x19]")
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
 _SNIFFED_BYTES = 1024
-_LETTER = regex(r"[^\W\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
-_QUOTED_FROM = regex(r"^>+From ", re.MULTILINE)
+_LETTER = re.compile(r"[^\W\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
+_QUOTED_FROM = re.compile(r"^>+From ", re.MULTILINE)
 
 
 class Body:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from nbcli import limits
-from nbcli.patterns import regex
 
 # Where Python's codec of that name has less than the WHATWG Encoding Standard's decoder.
 _SUPERSETS = {"gbk": "gb18030", "iso2022_jp": "iso2022_jp_ext"}
@@ -17,9 +16,11 @@ _MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF32_LE: "utf-32"}
 _MARKS |= {codecs.BOM_UTF32_BE: "utf-32", codecs.BOM_UTF16_LE: "utf-16"}
 _MARKS |= {codecs.BOM_UTF16_BE: "utf-16"}
 _ANY_MARK = tuple(_MARKS)
-_META = regex(rb"""<!--.*?(?:-->|\Z)|<meta[\s/][^<>]*?charset\s*=[\s"']*+([\w.:-]+)""", re.I | re.S)
+_META = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<meta[\s/][^<>]*?charset\s*=[\s"']*+([\w.:-]+)""", re.I | re.S
+)
 _META_BYTES = 4096
-_BEYOND_ASCII = regex(rb"[\x1b\x80-\xff].{0,40}[^\n]{0,2048}", re.DOTALL)
+_BEYOND_ASCII = re.compile(rb"[\x1b\x80-\xff].{0,40}[^\n]{0,2048}", re.DOTALL)
 _CONTEXT_BYTES = 80
 _MAIL_EVIDENCE_BYTES, _FILE_EVIDENCE_BYTES = 1024, 16384  # a detector's time grows with them
 

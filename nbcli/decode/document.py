@@ -9,19 +9,18 @@ from nbcli.decode.charset import decode_text, meta_codec
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import HEADER_LINES, MimeParser
 from nbcli.errors import LimitError
-from nbcli.patterns import regex
 
 Kind = Literal["auto", "mail", "text", "html"]
 
-_HEAD = regex(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From (?!\s*:).*+\n)*+(%s)" % HEADER_LINES)
-_MAIL_HEADER = regex(
+_HEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From (?!\s*:).*+\n)*+(%s)" % HEADER_LINES)
+_MAIL_HEADER = re.compile(
     rb"^(?:(?:subject|received|message-id|content-type|mime-version|return-path|newsgroups)"
     rb"[ \t]*:|(?:from|to)[ \t]*:.*@)",
     re.IGNORECASE | re.MULTILINE,
 )
 _KEY_HEADER = rb"\n(?i:%s)[ \t]*+:.*+(?:\n[ \t].*+)*+"
-_SUBJECT = regex(r"\n(?i:subject)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.ASCII)
-_HTML_START = regex(rb"(?:\xef\xbb\xbf)?\s*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
+_SUBJECT = re.compile(r"\n(?i:subject)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.ASCII)
+_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
 _LIST_CHARACTERS = 8192
 
 
@@ -101,7 +100,7 @@ def _cut(message: bytes, start: int, end: int) -> bytes:
     last_start = message.find(b"\n", end - half, end) + 1 or end
     pieces = [message[start:first_end].rstrip()]
     for name in (b"subject", b"from"):
-        if found := regex(_KEY_HEADER % name).search(message, first_end - 1, last_start):
+        if found := re.compile(_KEY_HEADER % name).search(message, first_end - 1, last_start):
             pieces.append(excerpt(found[0], half // 16).strip())
     return b"\n".join([*pieces, message[last_start:end]])
 

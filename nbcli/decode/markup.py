@@ -5,15 +5,14 @@ from collections.abc import Callable
 from html import unescape
 
 from nbcli.decode.charset import declared_codec
-from nbcli.patterns import regex
 
-_TAG = regex(r"<param>[^<]*+</param>|<!--[^<]*+|<(?!!\[CDATA)[^<>]*+>|<!\[CDATA\[|\]\]>", re.I)
-_CARD_PROSE = regex(
+_TAG = re.compile(r"<param>[^<]*+</param>|<!--[^<]*+|<(?!!\[CDATA)[^<>]*+>|<!\[CDATA\[|\]\]>", re.I)
+_CARD_PROSE = re.compile(
     r"^(?:\w+\.)?(?:summary|description|location|comment|fn|org|title|note|adr|email|url)"
     r'(?:;(?:[^:"\n]|"[^"\n]*+")*+)?:(.*)',
     re.IGNORECASE | re.MULTILINE,
 )
-_RTF_TOKEN = regex(r"((?:\\'[0-9a-fA-F]{2})++)|\\([a-z]++)(-?\d{1,9})? ?|\\(.)|([^\\{}]++|.)")
+_RTF_TOKEN = re.compile(r"((?:\\'[0-9a-fA-F]{2})++)|\\([a-z]++)(-?\d{1,9})? ?|\\(.)|([^\\{}]++|.)")
 _RTF_UNSEEN = ("fonttbl", "colortbl", "stylesheet", "info", "pict", "object", "v", "*")
 _RTF_BREAKS = ("par", "line", "tab", "cell", "row", "page")
 

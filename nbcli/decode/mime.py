@@ -9,22 +9,21 @@ from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text, is_utf8
 from nbcli.decode.excerpt import both_ends
 from nbcli.decode.transfer import decode_transfer, decode_words
-from nbcli.patterns import regex
 
 HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
 
-_HEAD = regex(rb"(?:>?From .*+\n)?%s" % HEADER_LINES)
+_HEAD = re.compile(rb"(?:>?From .*+\n)?%s" % HEADER_LINES)
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
-_CONTENT_HEADER = regex(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition|id))" + _VALUE)
-_SUBJECT = regex(rb"\n(?i:subject)" + _VALUE)
+_CONTENT_HEADER = re.compile(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition|id))" + _VALUE)
+_SUBJECT = re.compile(rb"\n(?i:subject)" + _VALUE)
 _MOST_CONTENT_HEADERS = 64
 _LONGEST_VALUE = 4096
-_COMMENT = regex(r'("[^"]*+")|\([^()]*+\)')
-_FIRST_WORD = regex(r"""[\s"']*+([\w.+-]*+(?:\s*+/\s*+[\w.+-]++)?)""", re.ASCII)
-_PARAMETER = regex(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))')
-_DELIMITER_END = regex(rb"(--)?[ \t\r]*+(?:\n|\Z)")
-_REST_OF_LINE = regex(rb"().*+\n?")
-_BLANK = regex(rb"\s*+")
+_COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
+_FIRST_WORD = re.compile(r"""[\s"']*+([\w.+-]*+(?:\s*+/\s*+[\w.+-]++)?)""", re.ASCII)
+_PARAMETER = re.compile(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))')
+_DELIMITER_END = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
+_REST_OF_LINE = re.compile(rb"().*+\n?")
+_BLANK = re.compile(rb"\s*+")
 _ATTACHED_MAIL = ("message/rfc822", "message/global", "message/news")
 _MOST_DELIMITERS = 250_000
 _LAST_DELIMITERS = 16

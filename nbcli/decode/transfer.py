@@ -8,16 +8,15 @@ from itertools import islice
 from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text, detect_in_mail
 from nbcli.decode.excerpt import excerpt
-from nbcli.patterns import regex
 
 _NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
 _FOOTER_BYTES = 4096
-_FOOTER = regex(rb"=\s|\n(?=\r?\n|--|__)")
-_CASE_CHANGE = regex(rb"[a-z][A-Z0-9]")
-_SPACED_SOFT_BREAK = regex(rb"=[ \t]++(?=\r?\n)")
-_UUENCODED_LINE = regex(rb"(?m)^[!-M][ -`]++(?=\r?$)")
-_WORD = regex(r"=\?([^?\s*]++)[^?\s]*+\?([bqBQ])\?([^?]*+)\?=")
-_WORDS = regex(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
+_FOOTER = re.compile(rb"=\s|\n(?=\r?\n|--|__)")
+_CASE_CHANGE = re.compile(rb"[a-z][A-Z0-9]")
+_SPACED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
+_UUENCODED_LINE = re.compile(rb"(?m)^[!-M][ -`]++(?=\r?$)")
+_WORD = re.compile(r"=\?([^?\s*]++)[^?\s]*+\?([bqBQ])\?([^?]*+)\?=")
+_WORDS = re.compile(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
 
 
 def decode_transfer(body: memoryview, encoding: str) -> bytes:

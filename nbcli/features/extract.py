@@ -3,6 +3,7 @@
 import numpy as np
 
 from nbcli.arrays import Array
+from nbcli.batch import Batch, Cells
 from nbcli.bayes.matrix import Features, Matrix
 from nbcli.features.occurrences import as_matrix
 from nbcli.features.quantities import counted_tokens
@@ -10,7 +11,6 @@ from nbcli.features.registry import COUNTS, EXTRACTORS, NUMBER
 from nbcli.features.view import View
 from nbcli.hashing import mix
 from nbcli.settings import Settings
-from nbcli.sources.chunks import Batch, Cells
 
 
 def extract(batch: Batch, settings: Settings, *, named: bool = False) -> Features:

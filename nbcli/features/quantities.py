@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nbcli.arrays import Array, Strings, where
+from nbcli.batch import Batch
 from nbcli.bayes import rounding
 from nbcli.bayes.matrix import Matrix
 from nbcli.errors import SourceError
@@ -12,7 +13,6 @@ from nbcli.features.categories import category_name
 from nbcli.features.view import View
 from nbcli.hashing import keys_of
 from nbcli.settings import Column
-from nbcli.sources.chunks import Batch
 
 _MOST_COUNT = 1e9
 

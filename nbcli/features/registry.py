@@ -15,30 +15,26 @@ class Extractor(NamedTuple):
     reads: Literal["text", "mail", "cells"]
     find: Callable[[View], list[Occurrences] | Matrix]
     says: Callable[[str], str] = str  # a feature, in words for a person
-    # Its weight in a model of two classes of mail. Without one, new models do not have the field.
-    weight: float | None = None
     variant: Variant = "weighted"  # what scores it in a `weighted` model
 
 
 EXTRACTORS = {
-    "words": Extractor("text", text.words, weight=1.5),
-    "pairs": Extractor("text", text.word_pairs, text.say_pair, 1.75),
-    "skips": Extractor("text", text.skips, text.say_skip, 0.75),
-    "stems": Extractor("text", text.stems, "a word that starts {}-".format, 0.5),
-    "ends": Extractor("text", text.ends, text.say_end, 1.25),
-    "exact": Extractor("text", text.exact, "{}, as written".format, 1.25),
-    "frame": Extractor("text", text.frame, text.say_frame, 0.5),
-    "subject": Extractor("mail", envelope.subject, "{}, in the subject".format, 0.25),
-    "headers": Extractor("mail", envelope.header_words, "header {}".format, 3),
-    "shapes": Extractor("mail", envelope.layout, "headers written as {}".format, 0.25),
-    "links": Extractor("mail", signs.links, "a link or image at {}".format, 0.75),
-    "alt": Extractor("mail", signs.alt_text, "{}, in an image's alt text".format, 0.5),
-    "attachments": Extractor("mail", signs.attachments, "an attachment: {}".format, 0.5),
-    "sender": Extractor("mail", signs.sender, "sender: {}".format, 1.5),
-    "authentication": Extractor("mail", signs.authentication, "authentication: {}".format, 1),
-    "list": Extractor(
-        "mail", signs.mailing_list, "came through the list {}".format, 0.1, "tabular"
-    ),
+    "words": Extractor("text", text.words),
+    "pairs": Extractor("text", text.word_pairs, text.say_pair),
+    "skips": Extractor("text", text.skips, text.say_skip),
+    "stems": Extractor("text", text.stems, "a word that starts {}-".format),
+    "ends": Extractor("text", text.ends, text.say_end),
+    "exact": Extractor("text", text.exact, "{}, as written".format),
+    "frame": Extractor("text", text.frame, text.say_frame),
+    "subject": Extractor("mail", envelope.subject, "{}, in the subject".format),
+    "headers": Extractor("mail", envelope.header_words, "header {}".format),
+    "shapes": Extractor("mail", envelope.layout, "headers written as {}".format),
+    "links": Extractor("mail", signs.links, "a link or image at {}".format),
+    "alt": Extractor("mail", signs.alt_text, "{}, in an image's alt text".format),
+    "attachments": Extractor("mail", signs.attachments, "an attachment: {}".format),
+    "sender": Extractor("mail", signs.sender, "sender: {}".format),
+    "authentication": Extractor("mail", signs.authentication, "authentication: {}".format),
+    "list": Extractor("mail", signs.mailing_list, "came through the list {}".format, "tabular"),
     # A table's. The ranges of `size` and `region` are worked out from the counts of `value`.
     "cell": Extractor("cells", categories.cells),
     "whole": Extractor("cells", categories.short_cells),
@@ -65,7 +61,11 @@ NUMBER, COUNTS = "number", "counts"
 
 
 def default_names() -> list[str]:
-    return [name for name, extractor in EXTRACTORS.items() if extractor.weight is not None]
+    """Name the extractors of a new `weighted` model."""
+    return [
+        *("words", "pairs", "skips", "stems", "ends", "exact", "frame", "subject", "headers"),
+        *("shapes", "links", "alt", "attachments", "sender", "authentication", "list"),
+    ]
 
 
 def meaning(field: Field, token: str) -> str:

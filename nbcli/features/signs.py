@@ -7,17 +7,16 @@ from nbcli.features.categories import category_name
 from nbcli.features.occurrences import Occurrences, by_document
 from nbcli.features.tokens import tokenize
 from nbcli.features.view import View
-from nbcli.patterns import regex
 
 _MOST = 200  # links or attachments of one mail, or results in one header
-_HOST = regex(r"//(?<![^:\n]//)(?:[^\s/\\?#@<>\"]{0,300}@)*([\w.%-]{1,253})")
+_HOST = re.compile(r"//(?<![^:\n]//)(?:[^\s/\\?#@<>\"]{0,300}@)*([\w.%-]{1,253})")
 # Header values come in lower case, with _ for each space.
-_ASIDE = regex(r'"(?:[^"\\]|\\.)*+"?|\((?:[^()]++|\([^()]*+\)?)*+\)?')  # quoted, or a comment
-_RESULT = regex(r"(?:^|;)_*(spf|dkim|dmarc|arc)_*=_*([a-z]+)")
-_ADDRESS_DOMAIN = regex(r"@([^\s_<>()@,;\"']+)")
-_DOMAIN = regex(r"(?<![a-z0-9.-])(?:[a-z0-9-]+\.)+[a-z]{2,}(?![a-z0-9@-])")
+_ASIDE = re.compile(r'"(?:[^"\\]|\\.)*+"?|\((?:[^()]++|\([^()]*+\)?)*+\)?')  # quoted, or a comment
+_RESULT = re.compile(r"(?:^|;)_*(spf|dkim|dmarc|arc)_*=_*([a-z]+)")
+_ADDRESS_DOMAIN = re.compile(r"@([^\s_<>()@,;\"']+)")
+_DOMAIN = re.compile(r"(?<![a-z0-9.-])(?:[a-z0-9-]+\.)+[a-z]{2,}(?![a-z0-9@-])")
 _REGISTRIES = ("ac", "co", "com", "edu", "go", "gob", "gov", "ne", "net", "or", "org")
-_LIST = regex(r"<([^<>]+)>")
+_LIST = re.compile(r"<([^<>]+)>")
 
 
 def links(view: View) -> list[Occurrences]:

@@ -7,10 +7,10 @@ import numpy as np
 
 from nbcli import limits
 from nbcli.arrays import Array, where
+from nbcli.batch import Batch, Cells
 from nbcli.bayes.rounding import USUAL_DIGITS
 from nbcli.features.headers import Headers
 from nbcli.features.tokens import Tokens, tokenize
-from nbcli.sources.chunks import Batch, Cells
 
 
 class View:

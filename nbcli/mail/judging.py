@@ -8,8 +8,8 @@ from nbcli.roles import is_junk
 from nbcli.settings import SPAM, UNSURE
 
 if TYPE_CHECKING:
-    from nbcli.model.prediction import Prediction
-    from nbcli.model.trained import Model
+    from nbcli.model.model import Model
+    from nbcli.model.predict import Prediction
 
 # Losing a good mail costs more than seeing a spam. docs/benchmarks.md has what this one costs.
 MIN_CONFIDENCE = 0.99

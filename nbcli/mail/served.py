@@ -11,7 +11,7 @@ from nbcli.api.models import forget, learn
 from nbcli.errors import in_words
 from nbcli.mail.judging import own_label, require_junk
 from nbcli.mail.spamd import Refusal
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 from nbcli.store.cache import await_writer, identity
 from nbcli.store.loading import load
 from nbcli.store.saving import save

@@ -15,8 +15,8 @@ from nbcli.mail.judging import Judgement, judge_mail
 from nbcli.mail.served import Log, ServedModels
 from nbcli.mail.spamd import REWRITING, Refusal, Request, Score, head_length
 from nbcli.mail.stamp import ALL_VERDICTS, headers_of, stamp
-from nbcli.model.explanation import Explanation
-from nbcli.model.trained import Model
+from nbcli.model.explain import Explanation
+from nbcli.model.model import Model
 
 _SMALL_BYTES = 1 << 17
 

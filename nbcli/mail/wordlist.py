@@ -10,9 +10,9 @@ import nbcli
 from nbcli import limits
 from nbcli.mail.bogosity import Bogosity
 from nbcli.mail.judging import MIN_CONFIDENCE, Judgement, judge_mail, own_label, require_junk
-from nbcli.model.prediction import Prediction
-from nbcli.model.trained import Model
-from nbcli.sources.mailboxes import split_mbox, starts_as_mbox
+from nbcli.model.model import Model
+from nbcli.model.predict import Prediction
+from nbcli.read.mailboxes import split_mbox, starts_as_mbox
 from nbcli.store.loading import load_for_scoring
 
 

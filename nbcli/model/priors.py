@@ -11,7 +11,7 @@ import numpy as np
 from nbcli.arrays import Array
 from nbcli.bayes.variants import traits
 from nbcli.errors import OptionError
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 from nbcli.settings import label_key
 
 Priors = str | Mapping[str, float] | None  # "uniform", "LABEL=P,...", or the same as a mapping

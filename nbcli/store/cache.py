@@ -17,7 +17,7 @@ import numpy as np
 from xxhash import xxh3_64
 
 from nbcli.arrays import Array
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 from nbcli.store.atomic import beside, replacing
 from nbcli.version import __version__
 

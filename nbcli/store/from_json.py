@@ -1,6 +1,5 @@
 """JSON text as a model. Nothing in the text is trusted."""
 
-import re
 from collections import defaultdict
 from fractions import Fraction
 from itertools import count
@@ -17,12 +16,13 @@ from nbcli.bayes.gaussian import SCALE, Moment
 from nbcli.bayes.rounding import number_keys
 from nbcli.bayes.variants import traits
 from nbcli.errors import DamagedModelError, ModelError
-from nbcli.features.registry import EXTRACTORS, FORMAT_1, fields_for
+from nbcli.features.registry import EXTRACTORS, fields_for
 from nbcli.hashing import keys_of
-from nbcli.model.seen import Seen
-from nbcli.model.totals import Totals
-from nbcli.model.trained import Model
+from nbcli.model.counts import Totals
+from nbcli.model.memory import Memory
+from nbcli.model.model import Model
 from nbcli.settings import RANGES, UNSURE, Settings, label_key
+from nbcli.store.migrate import migrated
 from nbcli.store.packing import PackedSample, unpack
 from nbcli.store.schema import (
     FORMAT,
@@ -65,15 +65,14 @@ def parse(text: bytes, name: str) -> Model:
 
 
 def _model(file: SavedModel) -> Model:
-    settings, labels = file.settings, tuple(sorted(file.documents))
-    if file.version == 1:
-        settings = replace(settings, fields=fields_for(settings, FORMAT_1))
+    file = migrated(file)
+    settings, labels = file.settings, tuple(sorted(file.counted or file.documents))
     keys = {label_key(label) for label in labels} - {UNSURE, ""}
     require(len(keys) == len(labels) <= limits.CLASSES, "its labels clash")
     require(_is_coherent(settings, file.tuning.alpha), "its settings clash")
     names = sorted(field.name for field in settings.fields)
     require(sorted(file.fields) == names, "its fields do not match its settings")
-    documents = np.array([file.documents[label] for label in labels], np.int64)
+    documents = np.array([(file.counted or file.documents)[label] for label in labels], np.int64)
     counts: dict[str, Counts] = {}
     moments = {}
     for field in settings.fields:
@@ -90,16 +89,8 @@ def _model(file: SavedModel) -> Model:
         rows = counts[name].rows
         possible = variant != "bernoulli" or (rows.values <= documents[rows.labels]).all()
         require(possible, "a word is in more documents than its class has")
-    seen = Seen.decode(file.memory)
-    require(seen.labels <= set(labels), "it remembers documents of a class that it lacks")
-    whole = all(rows and len(rows) % 8 == 0 for own in seen.sheets for rows in own.rows.values())
-    require(whole and all(own.rows for own in seen.sheets), "it remembers part of a row")
-    require(
-        re.fullmatch(
-            "(?:[0-9a-f]{16},)*", "".join(f"{own}," for own in (*seen.documents, *seen.files))
-        ),
-        "a digest is no digest",
-    )
+    memory = Memory.decode(file.memory)
+    memory.check(labels)
     sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
     counted_fields = {
         f.name for f in settings.fields if f.holds_words and settings.features != "binary"
@@ -112,7 +103,7 @@ def _model(file: SavedModel) -> Model:
         "its sample is of other features",
     )
     counted = Totals(labels, documents, counts, moments, sample, file.mails)
-    model = Model.estimate(settings, counted, file.tuning, seen.encode())
+    model = Model.estimate(settings, counted, file.tuning).remembering(memory)
     return replace(model, understudy=file.understudy and _model(file.understudy))
 
 

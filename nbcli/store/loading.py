@@ -4,7 +4,7 @@ import os
 import stat
 
 from nbcli.errors import ModelError
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 from nbcli.store import cache
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 from nbcli.store import cache
 from nbcli.store.atomic import remove_drafts, replacing
 from nbcli.store.loading import load

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from msgspec import Meta, Raw, Struct
 
-from nbcli.model.trained import Tuning
+from nbcli.model.model import Tuning
 from nbcli.settings import Settings
 
 FORMAT = "nbcli"
-VERSION = 2
+VERSION = 3
 
 _MOST = 1 << 50  # sums of counts must stay exact in a float
 
@@ -55,6 +55,7 @@ class SavedModel(Signature):
     tuning: Tuning
     fields: dict[str, SavedField]
     memory: Raw
+    counted: dict[str, Count] = {}  # earlier formats counted all their documents
     mails: Size = 0
     sample: Raw = Raw(b"{}")
     understudy: "SavedModel | None" = None

@@ -11,7 +11,7 @@ from nbcli.arrays import Array, Strings, run_bounds
 from nbcli.bayes.gaussian import SCALE
 from nbcli.bayes.rounding import numbers_of
 from nbcli.features.registry import NUMBER
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
 from nbcli.settings import Field
 from nbcli.store.packing import pack
 from nbcli.store.schema import FORMAT, VERSION
@@ -25,6 +25,7 @@ def dump(model: Model) -> Iterator[bytes]:
         "settings": model.settings,
         "labels": model.labels,
         "documents": model.documents,
+        "counted": model.counted,
         "log_priors": model.by_label(model.totals.log_priors),
         "mails": model.totals.mails,
         "tuning": model.tuning,

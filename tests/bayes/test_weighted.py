@@ -8,10 +8,10 @@ from pytest import approx
 
 import nbcli
 from nbcli.bayes.multinomial import Multinomial
-from nbcli.model.trained import Model, Tuning
-from nbcli.sources.input import Input
-from nbcli.training.corpus import Corpus
-from nbcli.training.examples import as_they_are
+from nbcli.model.corpus import Corpus
+from nbcli.model.examples import as_they_are
+from nbcli.model.model import Model, Tuning
+from nbcli.read.input import Input
 from tests.features.oracle import weighted_fields
 from tests.support import SAMPLES, generated_texts, mail
 

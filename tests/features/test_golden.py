@@ -9,8 +9,8 @@ from nbcli.bayes.rounding import spelled
 from nbcli.features import registry
 from nbcli.features.extract import extract
 from nbcli.features.occurrences import listed
+from nbcli.read.input import Input
 from nbcli.settings import Column, Field, Settings
-from nbcli.sources.input import Input
 from tests.support import ROOT, generated_texts, saved_bytes, write
 
 GOLDEN = ROOT / "tests/fixtures/golden"

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 import nbcli
 from nbcli.arrays import owners
+from nbcli.batch import Batch
 from nbcli.features.extract import extract
 from nbcli.features.registry import default_names, fields_for
 from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
 from nbcli.settings import Settings
-from nbcli.sources.chunks import Batch
 from tests.features import oracle
 from tests.support import SPAM, mail, saved_bytes
 

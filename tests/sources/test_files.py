@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import nbcli
 from nbcli import limits
 from nbcli.features.tokens import as_feature
-from nbcli.sources.mailboxes import split_mbox
+from nbcli.read.mailboxes import split_mbox
 from tests.support import batches, mail, mbox, objects, run, saved_bytes, start, write
 
 TEXT = "Le café coûte 5 £ à Noël,\ndéjà payé “très” cher\n"
@@ -124,7 +124,7 @@ def test_a_named_encoding():
 
 def test_utf16_without_a_byte_order_mark():
     write("wide", "free money".encode("utf-16-le"))
-    assert "--encoding" in batches("wide")[0].skipped[0].reason
+    assert "--encoding" in batches("wide")[0].notices[0].reason
     assert read("wide", encoding="utf-16")[0][2] == "free money"
 
 
@@ -213,7 +213,7 @@ def messages(blocks):
 def test_records_in_another_encoding_are_named(encoding, given, said, read_as):
     write("saved", ("text\n" + TEXT * 9000).encode(encoding))
     found = batches("saved", read_as=read_as, encoding=given)
-    notes = [skip.notice for batch in found for skip in batch.skipped]
+    notes = [skip.notice for batch in found for skip in batch.notices]
     assert len(notes) == said
     assert all("saved: read as " in note and "--encoding" in note for note in notes)
 

@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import nbcli
-from nbcli import limits
-from nbcli.sources import streams
-from nbcli.sources.input import Input
-from nbcli.sources.tables import sampling
-from nbcli.sources.tables.numbers import parse_numbers
-from nbcli.sources.tables.selection import model_columns
+from nbcli import limits, streams
+from nbcli.read.input import Input
+from nbcli.tables import sampling
+from nbcli.tables.numbers import parse_numbers
+from nbcli.tables.selection import model_columns
 from tests.support import SAMPLES, batches, objects, run, saved_bytes, write
 
 

@@ -17,7 +17,7 @@ import xlwt
 
 import nbcli
 from nbcli import extras, limits
-from nbcli.sources.input import Input
+from nbcli.read.input import Input
 from tests.support import ROOT, batches, generated_rows, objects, run, saved_bytes, write
 
 

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import nbcli
-from nbcli.sources import streams
-from nbcli.sources.arguments import read_sources
-from nbcli.sources.batches import decode_chunk
-from nbcli.sources.chunks import Layout
-from nbcli.sources.reading import Reading
-from nbcli.sources.tables.rows import _regular_rows, split_rows
+from nbcli import streams
+from nbcli.read.arguments import read_sources
+from nbcli.read.batches import decode_chunk
+from nbcli.reading import Reading
+from nbcli.tables.records import Layout
+from nbcli.tables.rows import _regular_rows, split_rows
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 
 ROWS = [
@@ -292,7 +292,7 @@ def test_any_cells_come_back_wherever_the_batches_fall(cells, most):
 @given(st.text('ab1.,;"\t\n {}:', max_size=60), st.sampled_from(["csv", "tsv", "jsonl"]))
 def test_any_text_gives_rows_or_a_reason(text, form):
     found = batches(write("a", text), read_as=form)
-    assert all(batch.table or batch.skipped for batch in found)
+    assert all(batch.table or batch.notices for batch in found)
 
 
 @given(

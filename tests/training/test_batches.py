@@ -7,8 +7,8 @@ import pytest
 import nbcli
 from nbcli import workers
 from nbcli.model import sample
-from nbcli.model.totals import Ledger
-from nbcli.sources.reading import Reading
+from nbcli.model.counts import Ledger
+from nbcli.reading import Reading
 from tests.support import SAMPLES, generated_texts, saved_bytes, write
 
 OPTIONS = [{}, {"variant": "multinomial"}, {"features": "tfidf"}]

@@ -10,7 +10,7 @@ import pytest
 import nbcli
 from benchmarks.month import simulate
 from nbcli.api import register
-from nbcli.sources import batches
+from nbcli.read import batches
 from tests.support import HAM, SAMPLES, generated_texts, mail, mbox, run, write
 
 REGISTER = Path(".model.json.register")

@@ -12,10 +12,10 @@ from nbcli.cli.console import emit, plural
 from nbcli.cli.output.verdicts import Printed, Printing, render
 from nbcli.cli.progress import Reporter
 from nbcli.errors import InputError, OptionError
+from nbcli.model.model import Model
 from nbcli.model.priors import with_priors
-from nbcli.model.trained import Model
+from nbcli.read.input import Input, Options
 from nbcli.settings import label_key
-from nbcli.sources.input import Input, Options
 from nbcli.store.loading import load_for_scoring
 
 _ANSWER_IS_NO = 3

@@ -9,9 +9,9 @@ from nbcli.cli.console import emit
 from nbcli.cli.output import records
 from nbcli.cli.progress import Reporter
 from nbcli.errors import OptionError
-from nbcli.sources.input import Options
+from nbcli.model.choice import Recipe
+from nbcli.read.input import Options
 from nbcli.store.loading import load
-from nbcli.training.choice import Recipe
 
 
 @click.command("evaluate")

@@ -8,7 +8,7 @@ from nbcli.cli.console import emit
 from nbcli.cli.output.explanation_records import columns, render
 from nbcli.cli.progress import Reporter
 from nbcli.model.priors import with_priors
-from nbcli.sources.input import Input, Options
+from nbcli.read.input import Input, Options
 from nbcli.store.loading import load
 
 

@@ -5,7 +5,7 @@ import click
 from nbcli.api.models import forget
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
-from nbcli.sources.input import Options
+from nbcli.read.input import Options
 
 
 @click.command("forget")

@@ -3,7 +3,7 @@ import click
 from nbcli.cli import options
 from nbcli.cli.console import emit
 from nbcli.cli.output import records
-from nbcli.model.inspection import inspect
+from nbcli.model.inspect import inspect
 from nbcli.store.loading import load
 
 

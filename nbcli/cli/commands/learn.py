@@ -6,9 +6,9 @@ from nbcli.api.models import learn
 from nbcli.cli import options, summaries
 from nbcli.cli.console import plural, say
 from nbcli.cli.progress import Reporter
+from nbcli.model.update import Change
+from nbcli.read.input import Options
 from nbcli.settings import UNSURE
-from nbcli.sources.input import Options
-from nbcli.training.update import Change
 
 _MOST_TOLD = 5
 

@@ -6,7 +6,7 @@ from rich.text import Text
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
 from nbcli.cli.output.drawing import heading, named, percent, table
-from nbcli.training.evaluation import Evaluation, Mistake
+from nbcli.model.evaluate import Evaluation, Mistake
 
 _MATRIX_CLASSES = 8  # with more, the commonest confusions say it better
 _CONFUSIONS = 15

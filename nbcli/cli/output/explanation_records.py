@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from nbcli.batch import Batch
 from nbcli.cli.output import records
-from nbcli.model.explanation import Explanation, explain_batch
-from nbcli.model.trained import Model
-from nbcli.sources.chunks import Batch
+from nbcli.model.explain import Explanation, explain_batch
+from nbcli.model.model import Model
 
 
 def columns(model: Model, form: str) -> bytes:

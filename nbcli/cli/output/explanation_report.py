@@ -9,8 +9,8 @@ from rich.text import Text
 from nbcli.bayes.variants import traits
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
-from nbcli.model.explanation import Explanation, Term
-from nbcli.model.trained import Model
+from nbcli.model.explain import Explanation, Term
+from nbcli.model.model import Model
 
 _BAR = 16
 _LONGEST_NAME = 90

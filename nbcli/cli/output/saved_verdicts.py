@@ -10,8 +10,8 @@ from typing import BinaryIO
 
 from nbcli import limits
 from nbcli.errors import InputError, OptionError
-from nbcli.sources.chunks import Layout
 from nbcli.store.atomic import replacing
+from nbcli.tables.records import Layout
 
 _NOT_CSV = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".ndjson")
 _PACKED = (".gz", ".bz2", ".xz", ".zip")

@@ -7,11 +7,11 @@ import numpy as np
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from nbcli.batch import Batch
 from nbcli.cli.console import all_printable
 from nbcli.cli.output import drawing
-from nbcli.model.prediction import Prediction, Verdicts
+from nbcli.model.predict import Prediction, Verdicts
 from nbcli.settings import UNSURE
-from nbcli.sources.chunks import Batch
 
 _WIDEST_LABEL = 28
 _BAR = 8

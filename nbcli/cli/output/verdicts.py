@@ -8,17 +8,19 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nbcli.arrays import Array
+from nbcli.batch import Batch
 from nbcli.cli.console import all_printable
 from nbcli.cli.output import records
 from nbcli.errors import SourceError
-from nbcli.model.prediction import Prediction, Verdicts, judge
-from nbcli.model.trained import Model
+from nbcli.model.model import Model
+from nbcli.model.predict import Prediction, Verdicts, judge
+from nbcli.notices import Notice
 from nbcli.settings import UNSURE
-from nbcli.sources.chunks import Batch, Layout, Skip
-from nbcli.sources.tables.own_columns import VERDICT, apart
+from nbcli.tables.own_columns import VERDICT, apart
+from nbcli.tables.records import Layout
 
 if TYPE_CHECKING:
-    from nbcli.sources.tables.table import Table
+    from nbcli.tables.table import Table
 
 
 class Printing(NamedTuple):
@@ -133,7 +135,7 @@ def _their_columns(
     width, columns = len(table.layout.header), list(table.columns)
     for name in table.names[width : width + 1]:
         reason = f"keys that the first objects lack, such as {name!r}, get no column"
-        verdicts.batch.skipped.append(Skip(table.source, reason, "note"))
+        verdicts.batch.notices.append(Notice(table.source, reason, "note"))
     if printing.fill and (label := table.layout.label) is not None:
         found = _picked([*verdicts.classes, ""], verdicts.choices)
         pairs = zip(columns[label], found, strict=True)

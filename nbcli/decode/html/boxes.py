@@ -4,10 +4,10 @@ There is no layout here: only offsets and sizes that are written down count.
 """
 
 import math
+import re
 from typing import NamedTuple
 
 from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, length, words
-from nbcli.patterns import regex
 
 INLINE = ("inline", "contents", "initial", "unset")
 
@@ -18,26 +18,26 @@ _LENGTHS |= {"padding-bottom", "padding-right"}
 _LENGTHS |= {f"{bound}{axis}" for bound in ("", "min-", "max-") for axis in ("width", "height")}
 _SHORTHANDS = {"inset": "", "margin": "margin-", "padding": "padding-"}
 _KEYWORDS = {
-    "display": regex(
+    "display": re.compile(
         r"none|contents|initial|unset|inherit|(?:inline|block|flow|flex|grid|table|list-item|ruby"
         r"|-webkit-(?:inline-)?(?:box|flex))(?:[ -](?:block|flex|grid|table|flow|root|cell|row"
         r"|caption|group|header|footer|column))*"
     ),
-    "position": regex("static|relative|absolute|fixed|sticky|initial|unset"),
-    "float": regex("left|right|none"),
-    "contain": regex("(?:(?:none|strict|content|size|layout|style|paint) ?)+"),
-    "content-visibility": regex("visible|hidden|auto"),
+    "position": re.compile("static|relative|absolute|fixed|sticky|initial|unset"),
+    "float": re.compile("left|right|none"),
+    "contain": re.compile("(?:(?:none|strict|content|size|layout|style|paint) ?)+"),
+    "content-visibility": re.compile("visible|hidden|auto"),
     **dict.fromkeys(
         ("overflow", "overflow-x", "overflow-y"),
-        regex("(?:(?:visible|hidden|clip|scroll|auto|initial|unset) ?){1,2}"),
+        re.compile("(?:(?:visible|hidden|clip|scroll|auto|initial|unset) ?){1,2}"),
     ),
 }
 _EFFECTS = ("opacity", "filter", "zoom", "transform", "scale", "translate", "clip", "clip-path")
 _ANIMATIONS = ("animation", "animation-name", "-webkit-animation")
 BOX_PROPERTIES = {*_LENGTHS, *_SHORTHANDS, *_KEYWORDS, *_EFFECTS, *_ANIMATIONS}
 
-_FUNCTION = regex(r"(?<![\w-])([\w-]++)\(((?:[^()]++|\([^)]*+\)?)*+)\)?")
-_HARMLESS = regex(
+_FUNCTION = re.compile(r"(?<![\w-])([\w-]++)\(((?:[^()]++|\([^)]*+\)?)*+)\)?")
+_HARMLESS = re.compile(
     r"display:(?:block|inline|inline-block|table|table-cell)|float:.*"
     r"|(?:margin|padding)[\w-]*:(?:(?:auto|\d\d?(?:\.\d+)?(?:px|pt)?|0[a-z]+)(?: |\Z))++"
     r"|[\w-]*(?:width|height):(?:auto|[1-9]\d+(?:px|pt|%)?)"

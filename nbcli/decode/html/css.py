@@ -6,27 +6,30 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from nbcli.decode.html.values import SCREEN_HEIGHT, SCREEN_WIDTH, color, length
-from nbcli.patterns import regex
 
-_OPAQUE = regex(
+_OPAQUE = re.compile(
     r"""/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?"""
     r"""|\((?<=[uU][rR][lL]\()\s*+[^"')][^)]*+\)?|\\.""",
     re.DOTALL,
 )
 _STRUCTURE = {ord(mark): f"\\{ord(mark):06x}" for mark in ";{}()[]"}
 _BRACKETS = r"\((?:[^()]++|\([^)]*+\)?)*+\)?|\[[^\]]*+\]?"
-_DECLARATION = regex(rf"(?:[^;(\[{{]++|{_BRACKETS}|\{{[^}}]*+\}}?)++")
-_BLOCK_EDGE = regex(r"([{}])")
-_ESCAPE = regex(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
-_IMPORTANT = regex(r"!\s*+important\s*+\Z", re.IGNORECASE)
-_STATEMENTS = regex(r"(?:\s|<!--|-->|@[^;]*+;)*+")
-_SUPPORTS_TEST = regex(r"\(\s*+([\w-]++)\s*+:\s*+([#\w-]++)\s*+\)")
-_REVEALING = regex(r"(?i)(?<![\w-])(?:display:(?!\s*+none)|visibility:\s*+v|opacity:\s*+1)[^;]*+")
+_DECLARATION = re.compile(rf"(?:[^;(\[{{]++|{_BRACKETS}|\{{[^}}]*+\}}?)++")
+_BLOCK_EDGE = re.compile(r"([{}])")
+_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
+_IMPORTANT = re.compile(r"!\s*+important\s*+\Z", re.IGNORECASE)
+_STATEMENTS = re.compile(r"(?:\s|<!--|-->|@[^;]*+;)*+")
+_SUPPORTS_TEST = re.compile(r"\(\s*+([\w-]++)\s*+:\s*+([#\w-]++)\s*+\)")
+_REVEALING = re.compile(
+    r"(?i)(?<![\w-])(?:display:(?!\s*+none)|visibility:\s*+v|opacity:\s*+1)[^;]*+"
+)
 _DISPLAYS = ("none", "block", "flex", "grid")
 _LONGEST_NESTED = 2048
 _SPACE = " \t\n\r\f"
 
-_FEATURE = regex(r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([\w-]++)\s*+([:<>=]*+)([^()]*+)\)")
+_FEATURE = re.compile(
+    r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([\w-]++)\s*+([:<>=]*+)([^()]*+)\)"
+)
 _SCREEN = {"width": SCREEN_WIDTH, "height": SCREEN_HEIGHT, "pixel-ratio": 1, "color": 8}
 _SCREEN_WORDS = {"prefers-color-scheme": "light", "orientation": "landscape", "hover": "hover"}
 _COMPARISONS = {"min-:": operator.ge, ">=": operator.ge, ">": operator.gt}

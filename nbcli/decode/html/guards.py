@@ -6,14 +6,13 @@ from functools import cache
 from itertools import islice
 
 from nbcli.decode.excerpt import both_ends, excerpt
-from nbcli.patterns import regex
 
 _LONG_RUN = rb"[<>][^<>]{%d,}+"
-_REPEATS = regex(rb"((?:<[^<]{0,500}+){1,6}?)\1{32,}+")
-_EMPTY = regex(
+_REPEATS = re.compile(rb"((?:<[^<]{0,500}+){1,6}?)\1{32,}+")
+_EMPTY = re.compile(
     rb"(?i)<([a-z][\w-]*+)[^<>]*+>(\s*+)</\1>|<(?:[bh]r\b|(wbr\b|!--(?=[^<>]*-->)))[^<>]*+>"
 )
-_ANY_TAG = regex(
+_ANY_TAG = re.compile(
     rb"(?is)<!--.*?(?:-->|\Z)|<(script|style|title|textarea|xmp)\b.*?(?:</\1|\Z)"
     rb"|<(/?)(?!(?:br|hr|img|input|meta|wbr)\b)([a-z][\w-]*+)[^<>]*+>"
 )
@@ -21,12 +20,12 @@ _IN_WORDS = (b"a", b"b", b"em", b"font", b"i", b"s", b"span", b"strong", b"u")
 _MOST_OPEN = 64
 _VALUE = r"""\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)"""
 _NAME = r"(?:[^\s/<>=]|<(?![a-z/]))"
-_ATTRIBUTE = regex(rf"(?ai)((?:={_NAME}*+|{_NAME}++))({_VALUE})?")
-_TAG = regex(
+_ATTRIBUTE = re.compile(rf"(?ai)((?:={_NAME}*+|{_NAME}++))({_VALUE})?")
+_TAG = re.compile(
     rf"(?ai)(</?[a-z](?:{_NAME}|=)*+)((?:[\s/]++|(?:={_NAME}*+|{_NAME}++)(?:{_VALUE})?+)++)"
 )
 _FORMATTING = "(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\\s/>])"
-_FORMATTING_TAG = regex(
+_FORMATTING_TAG = re.compile(
     rf"""(?ai)<(?=[abcefinstu])(?!t[adr]){_FORMATTING}(?:[^<>=]++|{_VALUE})*+(?:<[^>]*+)?"""
 )
 

@@ -10,9 +10,8 @@ from nbcli.decode.html.elements import HINTS, Attributes, hints, page_colors
 from nbcli.decode.html.guards import tamed_html
 from nbcli.decode.html.steps import Steps, new_step, steps_from
 from nbcli.decode.html.style import Style, computed
-from nbcli.patterns import regex
 
-_STANDARD_DOCTYPE = regex(
+_STANDARD_DOCTYPE = re.compile(
     r"\s*+(?:<[!?](?!doctype)[^>]*+>\s*+)*+<!doctype\s++html(?![^>]{0,99}?(?:html [23]|ietf"
     r"""|html 4\.0 [tf]|html 4\.01 [tf][^>"']*+["']\s*+>))[\s>]""",
     re.IGNORECASE,

@@ -8,20 +8,19 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
 from nbcli.decode.html import css
 from nbcli.decode.html.style import may_matter
-from nbcli.patterns import regex
 
-_STEP = regex(
+_STEP = re.compile(
     r"\s*+([>+~]?)\s*+((?:[^\s>+~(\[\\]++|\\.|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\)?)*+\)?)++)"
 )
-_SELECTOR = regex(r"(?:[^,(\[]++|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\)?)*+\)?)++")
-_SIMPLE = regex(r"([a-zA-Z]\w{0,32})|\.(-?[a-zA-Z_][\w-]*+)")
-_GENERATED = regex(r"::?(before|after)\Z", re.IGNORECASE)
-_NEVER = regex(r"::|:(?:hover|active|visited|focus|target|first-l)[^()]*+\Z", re.IGNORECASE)
-_WEIGHED = regex(
+_SELECTOR = re.compile(r"(?:[^,(\[]++|\[[^\]]*+\]?|\((?:[^()]++|\([^)]*+\)?)*+\)?)++")
+_SIMPLE = re.compile(r"([a-zA-Z]\w{0,32})|\.(-?[a-zA-Z_][\w-]*+)")
+_GENERATED = re.compile(r"::?(before|after)\Z", re.IGNORECASE)
+_NEVER = re.compile(r"::|:(?:hover|active|visited|focus|target|first-l)[^()]*+\Z", re.IGNORECASE)
+_WEIGHED = re.compile(
     r":where\([^)]*+\)|:(?:not|is|has)\b|(#)[\w-]*+|(\[[^\]]*+|[.:][\w-]++)|(\w)[\w-]*+"
 )
-_SEARCHES = regex(r":nth|-of-type|:has|(?<![\s~,(>+])[\s~]++(?![,)>+])", re.IGNORECASE)
-_CONTENT = regex(r"""attr\(\s*+([\w-]++)|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?""")
+_SEARCHES = re.compile(r":nth|-of-type|:has|(?<![\s~,(>+])[\s~]++(?![,)>+])", re.IGNORECASE)
+_CONTENT = re.compile(r"""attr\(\s*+([\w-]++)|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?""")
 _MOST_STEPS = 1_000_000  # each about the work of looking at one element in Python
 _NATIVE_SPEED = 16
 

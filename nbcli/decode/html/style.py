@@ -7,7 +7,6 @@ from typing import NamedTuple
 from nbcli.decode.html import css
 from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, Box, is_flattened
 from nbcli.decode.html.values import BLACK, WHITE, Color, color, length, words
-from nbcli.patterns import regex
 
 Declared = tuple[tuple[str, str], ...]  # properties and their values, weakest first
 
@@ -44,19 +43,19 @@ _PROPERTIES = {
 _INHERITS = ("inherit", "unset")
 _VISIBLE = {"visible": True, "initial": True, "hidden": False, "collapse": False}
 _GREY: Color = (0.5, 0.5, 0.5, 1)
-_MAY_MATTER = regex(
+_MAY_MATTER = re.compile(
     r"color|font(?!-[fwv]|-st)|display|visib|opac|backg|posit|overf|clip|transf|scale|zoom|filter"
     r"|indent|content|shadow|stroke|all|[:\s]-|\d{3}|:\s*+[0-3]\b|--|\\|transl|anim|contain|line-h|blend|revert"
 )
-_BACKGROUND_WORD = regex(
+_BACKGROUND_WORD = re.compile(
     r"[\d.+/-]|calc|(?:none|(?:no-)?repeat|top|bottom|left|right|center|fixed|scroll|local|cover"
     r"|contain|auto|round|space|text|initial|inherit|unset|\w+-box)\b"
 )
-_NO_IMAGE = regex(r"""url\(\s*+(?:""|'')?\s*+\)""")
-_GRADIENT = regex(r"[\w-]*gradient\((.*)\)")
-_RECOLORING = regex(r"inset|invert|brightness|contrast\(|drop-shadow|difference|exclusion")
-_REMS = regex(r"(?<![\d.])(\d*+\.?\d*+)(?<=\d)rem\b", re.ASCII)
-_VARIABLE = regex(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
+_NO_IMAGE = re.compile(r"""url\(\s*+(?:""|'')?\s*+\)""")
+_GRADIENT = re.compile(r"[\w-]*gradient\((.*)\)")
+_RECOLORING = re.compile(r"inset|invert|brightness|contrast\(|drop-shadow|difference|exclusion")
+_REMS = re.compile(r"(?<![\d.])(\d*+\.?\d*+)(?<=\d)rem\b", re.ASCII)
+_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
 _MOST_VARIABLES = 128
 _LONGEST_VALUE = 1024
 

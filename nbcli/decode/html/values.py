@@ -3,22 +3,20 @@
 import re
 from functools import lru_cache
 
-from nbcli.patterns import regex
-
 SCREEN_WIDTH, SCREEN_HEIGHT = 800, 600
 
 Color = tuple[float, float, float, float]  # red, green, blue and alpha, from 0 to 1
 BLACK: Color = (0, 0, 0, 1)
 WHITE: Color = (1, 1, 1, 1)
 
-_DIMENSION = regex(r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z]*|%)", re.ASCII)
+_DIMENSION = re.compile(r"([+-]?(?:\d*\.)?\d+(?:e[+-]?\d+)?)([a-z]*|%)", re.ASCII)
 _PIXELS = {"px": 1, "pt": 4 / 3, "pc": 16, "in": 96, "cm": 37.8, "mm": 3.78, "q": 0.945, "rem": 16}
 _PIXELS |= {"vw": SCREEN_WIDTH / 100, "vh": SCREEN_HEIGHT / 100}
 _PIXELS |= {"vmax": SCREEN_WIDTH / 100, "vmin": SCREEN_HEIGHT / 100}
 _EMS = {"em": 1, "ex": 0.5, "ch": 0.5, "lh": 1.2}
-_FUNCTION = regex(r"(calc|min|max|clamp|)\((.*)\)")
-_WORD = regex(r"(?:[^\s,()]++|\((?:[^()]++|\((?:[^()]++|\([^)]*+\)?)*+\)?)*+\)?)++")
-_HEX = regex(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
+_FUNCTION = re.compile(r"(calc|min|max|clamp|)\((.*)\)")
+_WORD = re.compile(r"(?:[^\s,()]++|\((?:[^()]++|\((?:[^()]++|\([^)]*+\)?)*+\)?)*+\)?)++")
+_HEX = re.compile(r"#(?:[0-9a-f]{3,4}|[0-9a-f]{6}|[0-9a-f]{8})")
 _LONGEST = 200
 _SYSTEM_COLORS = {
     "#fff": "canvas field window background menu infobackground appworkspace scrollbar"

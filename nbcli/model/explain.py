@@ -1,0 +1,146 @@
+"""Why a document got its verdict: the terms of its scores."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from nbcli.arrays import Array, offsets, owners, where
+from nbcli.batch import Batch
+from nbcli.bayes.bernoulli import Bernoulli
+from nbcli.bayes.matrix import Features, Matrix
+from nbcli.features.extract import extract
+from nbcli.features.registry import meaning
+from nbcli.model.model import Model
+from nbcli.model.predict import Prediction, Verdicts
+from nbcli.settings import Field
+
+
+class Term(NamedTuple):
+    """What one feature adds to each class's log score."""
+
+    field: str
+    token: str
+    meaning: str  # the feature, in words for a person
+    value: float  # how often it occurs, its tf-idf weight, or the number in a cell
+    scores: dict[str, float]
+    working: dict[str, str]  # the fraction or density whose log that is; none for `weighted`
+
+
+class Explanation(NamedTuple):
+    """For each class, the features' scores, the remainder and the bias add up to its log score."""
+
+    prediction: Prediction
+    doubt: str | None  # why it is unsure
+    rivals: tuple[str, ...]  # the best class and the next, between which the features decided
+    features: list[Term]
+    others: int  # how many known features are in the remainder
+    remainder: dict[str, float]
+    bias: dict[str, float]
+
+
+class _Evidence(NamedTuple):
+    """One document's known features in one field."""
+
+    scores: Array  # (features, classes)
+    term: Callable[[int], Term]
+    absent: Array | float = 0.0  # what the words that it lacks add
+
+
+def explain_batch(
+    model: Model, batch: Batch, top: int, min_confidence: float = 0.0
+) -> Iterator[Explanation]:
+    features = extract(batch, model.settings, named=True)
+    verdicts = Verdicts(batch, model.labels, model.score(features), min_confidence)
+    fields = [_evidence(model, field, features) for field in model.settings.fields if model.labels]
+    for number, prediction in enumerate(verdicts):
+        evidence = [found for field in fields if (found := next(field, None))]
+        rivals = (-verdicts.log_scores[number]).argsort(kind="stable")[:2]
+        scores = np.concatenate([np.zeros((0, len(model.labels))), *(e.scores for e in evidence)])
+        order = (-_decisiveness(scores[:, rivals])).argsort(kind="stable")
+        sizes = np.array([len(one.scores) for one in evidence], np.intp)
+        field, starts = owners(sizes), offsets(sizes)
+        yield Explanation(
+            prediction,
+            verdicts.doubt(number),
+            tuple(model.labels[rival] for rival in rivals),
+            [evidence[field[i]].term(i - starts[field[i]]) for i in order[:top]],
+            len(order[top:]),
+            model.by_label(scores[order[top:]].sum(axis=0) + sum(one.absent for one in evidence)),
+            model.by_label(model.bias),
+        )
+
+
+def _decisiveness(scores: Array) -> Array:
+    """How far apart each feature sets the rivals. One that rules both out comes first."""
+    with np.errstate(invalid="ignore"):
+        gaps = np.abs(np.diff(scores, axis=1)).sum(axis=1)
+    return np.where(np.isnan(gaps), np.inf, gaps)
+
+
+def _evidence(model: Model, field: Field, features: Features) -> Iterator[_Evidence]:
+    """One for each document, or none at all if the batch has nothing in this field."""
+    if matrix := features.matrices.get(field.counted_as):
+        return _tokens(model, field, matrix, features.size)
+    if field.name in model.normals and field.name in features.numbers:
+        return map(partial(_number, model, field), features.numbers[field.name].tolist())
+    return iter(())
+
+
+def _number(model: Model, field: Field, value: float) -> _Evidence:
+    normals = model.normals[field.name]
+    scores = normals.log_density(np.array([] if np.isnan(value) else [value]))
+
+    def term(_: int) -> Term:
+        curves = zip(model.labels, normals.means, np.sqrt(normals.variances), strict=True)
+        working = {label: f"N({mean:.6g}, sd {spread:.4g})" for label, mean, spread in curves}
+        token = f"{value:.15g}"
+        return Term(
+            field.name, token, meaning(field, token), value, model.by_label(scores[0]), working
+        )
+
+    return _Evidence(scores, term)
+
+
+def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_Evidence]:
+    weights, table = model.weights[field.name], model.tables[field.name]
+    variant = model.estimator(field)
+    found = table.find(matrix.keys)
+    values = weights.rescaled(matrix, found, size).spread(np.ones(len(found)))
+    features = found.repeat(matrix.uses)
+    known = where(features < len(table.keys))
+    known = known[matrix.documents[known].argsort(kind="stable")]
+    by_document = np.split(known, matrix.documents[known].searchsorted(np.arange(1, size)))
+
+    def evidence(entries: Array, scale: float) -> _Evidence:
+        own, times = features[entries], values[entries]
+        absent: Array | float = 0.0
+        if not variant.is_textbook:
+            scores = weights.logs.dense(weights.profile[own]) * scale
+        else:
+            counts = table.rows.take(own).dense(len(model.labels))
+            scores = variant.log_factors(counts) * times[:, None]
+            if isinstance(variant, Bernoulli):
+                absent = weights.total(
+                    lambda linear, log: linear.base - variant.lacking(counts, log)
+                )
+
+        def term(index: int) -> Term:
+            [token] = model.tokens(field, own[index : index + 1])
+            working = {}
+            if variant.is_textbook:
+                working = dict(zip(model.labels, variant.working(counts[index]), strict=True))
+            return Term(
+                field.name,
+                token,
+                meaning(field, token),
+                float(times[index]),
+                model.by_label(scores[index]),
+                working,
+            )
+
+        return _Evidence(scores, term, absent)
+
+    scales = np.ones(size) * model.field_scale(field, matrix, weights.score(matrix, found, size))
+    return map(evidence, by_document, scales.tolist())

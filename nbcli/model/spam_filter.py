@@ -1,0 +1,54 @@
+"""A spam filter's scalars, which are fixed.
+
+Held-out mail has its own campaigns to go by and later mail has not, so a fit would be too sure.
+These were chosen on later mail: see docs/benchmarks.md.
+"""
+
+import math
+
+from nbcli.bayes.variants import traits
+from nbcli.model.counts import Totals
+from nbcli.model.model import Tuning
+from nbcli.roles import is_filtered, is_junk
+from nbcli.settings import Settings
+
+_ALPHA = 0.3
+_WEIGHTS = {
+    "words": 1.5, "pairs": 1.75, "skips": 0.75, "stems": 0.5, "ends": 1.25, "exact": 1.25,
+    "frame": 0.5, "subject": 0.25, "headers": 3, "shapes": 0.25, "links": 0.75, "alt": 0.5,
+    "attachments": 0.5, "sender": 1.5, "authentication": 1, "list": 0.1,
+}  # fmt: skip
+_LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
+# Fields repeat each other, so each counts for less where there are more of them.
+_WITH_HEADERS, _WITHOUT_HEADERS = 0.9, 1.15
+_ENOUGH_GOOD_MAIL, _SMALL_LEAD, _CAUTION = 500, 10, 3
+
+
+def is_one(settings: Settings, counted: Totals) -> bool:
+    if traits(settings.scorer).is_textbook or not counted.is_mostly_mail:
+        return False
+    return len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))
+
+
+def scalars(settings: Settings, counted: Totals) -> Tuning | None:
+    """None for fields that the weights were not chosen for."""
+    weights = {own.name: _WEIGHTS.get(own.name, 0) for own in settings.fields}
+    if not all(weights.values()):
+        return None
+    if len(counted.labels) > 2 or not any(map(is_filtered, counted.labels)):
+        weights["list"] = _LIST_IN_SORTING
+    headers = counted.counts.get("headers")
+    header_words = headers.rows.values.sum() if headers else 0
+    scale = _WITH_HEADERS if header_words >= counted.mails else _WITHOUT_HEADERS
+    scaled = {name: round(weight * scale, 6) for name, weight in weights.items()}
+    return Tuning(settings.fixed_alpha or _ALPHA, scaled, _biases(counted))
+
+
+def _biases(counted: Totals) -> dict[str, float]:
+    """Among much spam and little good mail, everyday words are known only from spam."""
+    documents = dict(zip(counted.labels, counted.documents.tolist(), strict=True))
+    junk = list(filter(is_junk, documents))
+    spam = sum(documents[label] for label in junk)
+    good = sum(documents.values()) - spam
+    lead = min(spam, _ENOUGH_GOOD_MAIL) / (good + _SMALL_LEAD)
+    return dict.fromkeys(junk, round(-_CAUTION * math.log(lead), 6)) if lead > 1 else {}

@@ -1,0 +1,149 @@
+"""Numbers as spreadsheets write them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from itertools import filterfalse, repeat
+
+import msgspec
+import numpy as np
+
+from nbcli.arrays import Array
+from nbcli.settings import MISSING
+from nbcli.tables import units
+from nbcli.tables.grids import Numbers
+
+LARGEST = 1e150  # its square must still be a float
+
+_AS_NULL = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "null")
+_JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
+_PLAIN = str.maketrans("．，−－＋", ".,--+", " \xa0\u2009\u202f'’")
+_NARROW = {"＄": "$", "￥": "¥", "％": "%"}
+_QUANTITY = re.compile(
+    r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−－＋])?+ \s?+
+    (?:(?P<currency>[$€£¥₹＄￥]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
+    (?P<digits>[.,]?+\d (?:[\d.,．，'’]|\s(?=\d)){0,400}+ (?:[eE][-+]?\d{1,4})?+)
+    (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+ \s*+""",
+    re.VERBOSE,
+)
+_WRITTEN_WITH = {
+    mark: re.compile(
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
+        rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in (".,", ",.")
+}
+# Each is searched for in many cells at once, one to a line.
+_AMBIGUOUS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,eE])")
+_SHOWS_MARK = {
+    mark: re.compile(
+        rf"[{mark}](?:\d\d?|\d{{4,}})(?![\d.,])"  # not three digits after it
+        rf"|(?<![\d.,])(?:0?|\d{{4,}}|\d+[ \xa0\u202f'’]\d{{3}})[{mark}]\d{{3}}"  # no group before
+        rf"|[{group}]\d{{3}}[.,]\d"  # the other one parts groups
+    )
+    for mark, group in (".,", ",.")
+}
+
+
+def parse_numbers(cells: Sequence[str], decimal: str, unit: str = "") -> Array:
+    """NaN where a cell is missing, is no number, or cannot be converted to `unit`."""
+    if isinstance(cells, Numbers):
+        numbers = cells.values
+    elif (plain := _plain_numbers(cells, decimal, unit)) is not None:
+        numbers = plain
+    else:
+        quantities = filter(None, map(_QUANTITY.fullmatch, set(cells)))
+        known = {found.string: _value(found, decimal, unit) for found in quantities}
+        numbers = np.fromiter(map(known.get, cells, repeat(math.nan)), float, len(cells))
+    return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
+
+
+def unit_of(cells: Sequence[str]) -> str:
+    """What most of a column's filled cells measure in, such as "kg" or "$"."""
+    if _plain_numbers(cells, ".", "") is not None:
+        return ""
+    written = Counter(filter(None, map(_unit, filter(None, map(_QUANTITY.fullmatch, cells)))))
+    if not written or len(written.keys() & units.SIGNS) > 1:
+        return ""
+    unit = max(sorted(written), key=written.__getitem__)
+    alike = sum(count for other, count in written.items() if units.factor(other, unit))
+    return unit if alike >= (0.5 if units.is_known(unit) else 0.9) * len(cells) else ""
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
+
+
+def decimal_mark(cells: Iterable[str], delimiter: str | None, usual: str) -> str:
+    """What "1,234" and "1.234" mean in a file, or "" if nothing tells.
+
+    Its other numbers decide, then the delimiter's convention, then the model's `usual` mark.
+    """
+    text = "\n".join(filterfalse(str.isdigit, cells))
+    if "," not in text and _SHOWS_MARK["."].search(text):
+        return "."
+    points, commas = (len(_SHOWS_MARK[mark].findall(text)) for mark in ".,")
+    if points != commas:
+        return "." if points > commas else ","
+    if delimiter == ";" and "," in text:
+        return ","
+    if delimiter == "," and "." in text:
+        return "."
+    return usual or ("." if delimiter in (",", None) else "")
+
+
+def ambiguous_cell(cells: Sequence[str], delimiter: str | None) -> str | None:
+    """One that cannot be read without knowing the decimal mark."""
+    found = _AMBIGUOUS.findall("\n".join(cells))
+    return next((cell for cell in found if "," in cell or delimiter == ";"), None)
+
+
+def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | None:
+    """Most columns hold nothing but bare numbers, which can be read all at once."""
+    if unit:
+        cells = list(map(str.removesuffix, cells, repeat(unit)))
+    if not cells or not (_QUANTITY.fullmatch(cells[0]) or cells[0] in _AS_NULL):  # words
+        return None
+    for texts in (cells, map(_AS_NULL.get, cells, cells)):
+        if decimal != ",":
+            joined = ",".join(texts)
+        elif "." in (joined := "\0".join(texts)):
+            return None
+        else:
+            joined = joined.replace(",", ".").replace("\0", ",")
+        if len(numbers := _listed_numbers(joined)) == len(cells):
+            return np.fromiter(numbers, float, len(numbers))
+    return None
+
+
+def _listed_numbers(joined: str) -> Sequence[float | None]:
+    """msgspec is three times as fast as `float`, but JSON has no ".5", "+5" or "05"."""
+    with suppress(msgspec.DecodeError):
+        return _JSON_NUMBERS.decode(f"[{joined}]")
+    with suppress(ValueError):
+        return [] if "_" in joined else list(map(float, joined.replace("null", "nan").split(",")))
+    return []
+
+
+def _unit(found: re.Match[str]) -> str:
+    unit = found["unit"] or found["currency"] or ""
+    return _NARROW.get(unit, unit)
+
+
+def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
+    digits = found["digits"].translate(_PLAIN)
+    marks = (",.", ".,") if decimal == "," else (".,", ",.")
+    fitting = (pair for pair in marks if _WRITTEN_WITH[pair[0]].fullmatch(digits))
+    signs = "".join(filter(None, found.group("bracket", "sign", "inner", "after", "last")))
+    signs = signs.translate(_PLAIN)
+    if not (pair := next(fitting, "")) or signs not in ("", "+", "-", "()"):
+        return math.nan
+    value = float(digits.replace(pair[1], "").replace(pair[0], "."))
+    if signs not in ("", "+"):  # an accountant's minus is brackets, or follows the number
+        value = -value
+    unit = _unit(found)
+    if unit in ("", wanted) or (not wanted and unit in units.SIGNS):
+        return value
+    return float(f"{value * (units.factor(unit, wanted) or math.nan):.12g}")
