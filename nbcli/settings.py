@@ -62,6 +62,9 @@ class Settings(Struct, frozen=True):
     label_column: str | None = None
     fields: tuple[Field, ...] = ()
     unused_columns: tuple[str, ...] = ()  # met in training, so no sign of a renamed column
+    # Columns that the model does not read, but that still tell its rows apart. Only a model of
+    # an earlier format has any. "" stands for the columns that have no name.
+    identity_columns: tuple[str, ...] = ()
 
     @property
     def by_column(self) -> bool:

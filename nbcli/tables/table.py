@@ -59,7 +59,8 @@ class Table:
         """For each row, 64 bits for all its cells but the label, and any added since training."""
         own = self._own()
         if settings and settings.columns:
-            keys = met_columns(settings)
+            read = (column.name for column in settings.columns)
+            keys = set(map(column_key, [*read, *settings.identity_columns]))
             own = [index for index in own if column_key(self.names[index]) in keys]
         columns = [(self.names[i], self.columns[i], self.numbers(i)) for i in own]
         return row_digests(len(self.lines), columns)
