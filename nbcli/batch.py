@@ -9,6 +9,8 @@ from nbcli.notices import Notice
 from nbcli.settings import Settings
 
 if TYPE_CHECKING:
+    from nbcli.decode.document import Decoded
+    from nbcli.read.sources import Source
     from nbcli.tables.table import Table
 
 
@@ -30,7 +32,7 @@ class Batch(NamedTuple):
     texts: Sequence[str] = ()
     subjects: Sequence[str] = ()
     heads: Sequence[str] = ()
-    filed: Sequence[bool] = ()
+    whole: "Sequence[Source]" = ()  # for mails and whole files: their sources, without content
     table: "Table | None" = None
     links: Sequence[str] = ()
     alts: Sequence[str] = ()
@@ -38,7 +40,25 @@ class Batch(NamedTuple):
     file: str | None = None  # the one whose lines or rows these are
     starts_file: bool = False
     columns: Mapping[str, Cells] = {}  # by the model's names; one that a table lacks is not here
-    unread: frozenset[str] = frozenset()  # some of the sources
+
+    @classmethod
+    def of(
+        cls, sources: "list[Source]", documents: "list[Decoded]", notices: list[Notice]
+    ) -> "Batch":
+        if not sources:
+            return cls((), (), notices)
+        texts, subjects, *rarer = zip(*documents, strict=True)
+        heads, links, alts, attachments = (strings if any(strings) else () for strings in rarer)
+        names = [source.name for source in sources]
+        labels = [source.flags.mark or source.label for source in sources]
+        return cls(
+            names, labels, notices, texts, subjects, heads, sources, None, links, alts, attachments
+        )
+
+    @property
+    def filed(self) -> list[bool]:
+        """Say which mails and whole files lie in a folder, rather than being named alone."""
+        return [source.folder is not None for source in self.whole]
 
     def as_rows(self, settings: Settings | None) -> "Batch":
         """To a model of tables, a plain text is a row with only its last text column filled."""

@@ -26,11 +26,14 @@ class Reading(NamedTuple):
     column_kinds: Mapping[str, str] = {}
     sheet: str | None = None
     accounts: tuple[str, ...] = ()
+    password_command: str | None = None
+    token_command: str | None = None
     files_from: str | None = None
     attached: bool = False
     # The rest is the job's.
     job: Job = "answer"
     folder: str = ""  # where relative paths start, for workers that have another
+    output: str = ""  # a file that will be written, and so must be no source but a table
     settings: Settings | None = None  # the model's, if there is one yet
     batch_documents: int = limits.BATCH_DOCUMENTS
 

@@ -14,9 +14,9 @@ from nbcli.bayes.scoring import posteriors
 from nbcli.model.model import Model
 from nbcli.model.predict import judge
 from nbcli.model.priors import with_priors
+from nbcli.parallel import default_jobs
 from nbcli.read.input import Input
 from nbcli.settings import UNSURE, label_key
-from nbcli.workers import default_jobs
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

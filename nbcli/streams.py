@@ -2,7 +2,6 @@
 
 import importlib
 import io
-import os
 import re
 import select
 import sys
@@ -39,18 +38,6 @@ def read_blocks(path: str, live: bool) -> Iterator[bytes]:
                 yield block
             if block:
                 yield block
-
-
-def read_small(path: str, size: int) -> Iterator[bytes]:
-    """`read_blocks` for a regular file of about `size` bytes, with no buffers to set up."""
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        content = os.read(descriptor, size + 1)
-    finally:
-        os.close(descriptor)
-    if len(content) != size or _COMPRESSION.match(content):
-        return read_blocks(path, live=False)
-    return iter([content])
 
 
 def _decompressed(stream: io.BufferedReader, module: str) -> Iterator[bytes]:

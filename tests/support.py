@@ -15,11 +15,7 @@ import pytest
 
 from nbcli.decode.document import read_document
 from nbcli.features.tokens import as_feature
-from nbcli.read.arguments import read_sources
-from nbcli.read.batches import decode_chunk
-from nbcli.read.chunks import Parcel
-from nbcli.read.parcels import in_chunks, opened
-from nbcli.reading import Reading
+from nbcli.read.input import Input
 from nbcli.store.to_json import dump
 
 ROOT = Path(__file__).parent.parent
@@ -99,12 +95,10 @@ def words(content, **options):
 
 
 def batches(*sources, labelled=False, **options):
-    reading = Reading.checked(job="train" if labelled else "answer", **options)
-    found = []
-    for chunk in filter(None, in_chunks(read_sources(map(str, sources), reading), reading)):
-        found += opened(chunk, reading, 4096) if isinstance(chunk, Parcel) else [chunk]
-    decoded = map(decode_chunk, found)
-    return [batch for batch in decoded if batch.file or batch.sources or batch.notices]
+    given = Input(options, map(str, sources), job="train" if labelled else "answer")
+    return [
+        batch for batch in given.peek(at_once=4096) if batch.file or batch.sources or batch.notices
+    ]
 
 
 def saved_bytes(model):

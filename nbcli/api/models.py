@@ -3,10 +3,8 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Literal, Unpack
 
-from nbcli.api.register import Register
 from nbcli.errors import InputError, ModelError, OptionError
 from nbcli.model import growth, update
 from nbcli.model import train as fit
@@ -15,13 +13,14 @@ from nbcli.model.corpus import NO_LABEL, Corpus, nothing_to_learn
 from nbcli.model.model import Model
 from nbcli.model.update import Change
 from nbcli.notices import Notice
-from nbcli.read.flags import DELETED, UNREAD
 from nbcli.read.input import Input, Options, Path, Sources
 from nbcli.read.objects import Document
-from nbcli.read.parcels import NOTHING_ATTACHED
+from nbcli.read.tasks import DELETED, NOTHING_ATTACHED
 from nbcli.settings import FeatureMode, Settings, Variant
 from nbcli.store import saving
 from nbcli.store.loading import load
+
+UNREAD = "unread mail, which is learned once it has been read"
 
 
 class TrainOptions(Options, total=False):
@@ -58,13 +57,8 @@ def learn(
     """Add or relabel documents. Given a path, the file is updated, or started if missing."""
     given = Input(options, sources, documents, job="learn", attached=attached)
     with _opened(model) as (old, keep):
-        register = None
-        if not isinstance(model, Model) and not attached:
-            register = Register(os.path.expanduser(model), old, given.reading)
-            given.sieve = register.sieve
         start = old or growth.made(Recipe(), given, growth.empty_model, growing=True)
-        apply = partial(update.learn, known=register.known if register else ())
-        change = growth.changed(start, given, apply)
+        change = growth.changed(start, given, update.learn)
         for own in change.sightings:
             if own.waits:
                 given.notices.meet(Notice(own.source, UNREAD, "stray"))
@@ -73,8 +67,6 @@ def learn(
             raise nothing_to_learn(given.notices)
         given.notices.tell()
         keep(change)
-        if register:
-            register.save(change.model, change.sightings)
         return change._replace(unread=given.notices.times(UNREAD))
 
 

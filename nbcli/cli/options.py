@@ -6,7 +6,7 @@ from typing import get_args
 
 import click
 
-from nbcli import workers
+from nbcli import parallel
 from nbcli.cli.common_options import PATH as PATH
 from nbcli.cli.common_options import Decorator, together
 from nbcli.cli.common_options import common as common
@@ -38,10 +38,12 @@ reading = together(
     click.option(
         "--account",
         type=PATH,
-        metavar="DIR",
+        metavar="DIR|imaps://USER@HOST",
         multiple=True,
         help="A whole mail account: junk is spam; trash, drafts and sent are left out. Repeatable.",
     ),
+    click.option("--password-command", metavar="CMD", help="Prints the account's password."),
+    click.option("--token-command", metavar="CMD", help="Prints an access token, for XOAUTH2."),
     click.option(
         "--files-from",
         type=PATH,
@@ -82,7 +84,7 @@ reading = together(
         "-j",
         "--jobs",
         type=click.IntRange(1, 256),
-        default=workers.default_jobs,
+        default=parallel.default_jobs,
         metavar="N",
         help="Processes for large inputs.  [default: one a core, up to 8]",
     ),

@@ -17,8 +17,9 @@ from nbcli.model.counts import check_classes
 from nbcli.model.examples import Examples
 from nbcli.model.seen_rows import LEARNED
 from nbcli.notices import Notice, Notices
-from nbcli.read.descriptions import arrivals, excerpts
+from nbcli.read.descriptions import arrival, previews
 from nbcli.read.input import Combine, Input
+from nbcli.roles import is_junk
 from nbcli.settings import UNSURE, Settings, label_key
 
 Result = TypeVar("Result")
@@ -83,10 +84,12 @@ def _prepare(
         batch.file,
         batch.starts_file,
         batch.table.is_varied if batch.table else True,
-        batch.unread,
+        frozenset(s.name for s in batch.whole if s.flags.unread and not is_junk(s.label or "")),
     )
     if described:
-        examples = examples._replace(excerpts=excerpts(batch), arrivals=arrivals(batch))
+        examples = examples._replace(
+            excerpts=previews(batch), arrivals=list(map(arrival, batch.heads))
+        )
     # A row of numbers, counts or categories counts towards its prior even if it has no feature.
     reads_text = not settings.by_column or any(own.kind == "text" for own in settings.columns)
     empty = _empty(batch, examples) if reads_text else np.zeros(features.size, bool)

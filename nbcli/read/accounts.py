@@ -2,17 +2,18 @@
 
 import os
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterator
+from contextlib import ExitStack
 from itertools import chain
 
 from nbcli import limits, streams
 from nbcli.decode.document import starts_as_mail
 from nbcli.errors import InputError
 from nbcli.notices import Notice
-from nbcli.read.chunks import File, Messages, Piece, Raw
-from nbcli.read.files import pieces_of
+from nbcli.read.files import read_files
 from nbcli.read.folders import Walk, is_maildir, listing, stem_and_suffix
 from nbcli.read.mailboxes import message_id, starts_as_mbox
+from nbcli.read.sources import Item, Source
 from nbcli.reading import Reading
 from nbcli.roles import Role, readable, role_of
 from nbcli.settings import SPAM
@@ -23,7 +24,9 @@ _HEAD_BYTES = 1 << 15
 _SUFFIX = re.compile(r"\.(?:sbd|mbox|directory)(?=/|$)")  # of Thunderbird, Apple Mail and KMail
 
 
-def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
+def read_account(
+    account: str, walk: Walk, reading: Reading, connections: ExitStack
+) -> Iterator[Item | None]:
     """Junk folders are spam. Trash, drafts and sent mail are left out. All else is ham."""
     try:
         every = dict(_mailboxes(account, ()))
@@ -35,14 +38,16 @@ def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
         every[account] = role_of(os.path.basename(os.path.abspath(account)))
     mailboxes = {path: role for path, role in every.items() if not walk.overrules(path, account)}
 
-    def pieces(path: str, label: str | None, job: Reading) -> Iterator[Piece]:
+    def pieces(path: str, label: str | None, job: Reading) -> Iterator[Item | None]:
         found = walk.mailbox(path, label)
         if os.path.isfile(path):
-            return pieces_of(found, job._replace(read_as="mbox"))
+            return read_files(found, job._replace(read_as="mbox"))
         mail = (
-            one for one in found if isinstance(one, Notice) or one.in_maildir or _is_mail(one.path)
+            one
+            for one in found
+            if isinstance(one, Notice) or one.kind == "mail" or _is_mail(one.name)
         )
-        return pieces_of(mail, job)
+        return read_files(mail, job)
 
     yield Notice(account, _decisions(account, every, mailboxes), "note")
     elsewhere = None
@@ -51,8 +56,12 @@ def read_account(account: str, walk: Walk, reading: Reading) -> Iterator[Piece]:
             if elsewhere is None:
                 others = (path for path, role in every.items() if role != "copies")
                 held = (pieces(path, None, reading._replace(job="forget")) for path in others)
-                elsewhere = {key for piece in chain(*held) for key in _message_ids(piece) if key}
-            yield from _not_among(elsewhere, pieces(path, _LABELS[role], reading))
+                elsewhere = set(filter(None, map(_message_id, chain(*held))))
+            yield from (
+                item
+                for item in pieces(path, _LABELS[role], reading)
+                if _message_id(item) not in elsewhere
+            )
         elif role in _LABELS:
             yield from pieces(path, _LABELS[role], reading)
 
@@ -144,22 +153,13 @@ def _decisions(account: str, roles: dict[str, Role | None], read: Container[str]
     return "; ".join(said) or "no mail folders yet"
 
 
-def _message_ids(piece: Piece) -> list[bytes | None]:
-    if isinstance(piece, Messages):
-        return [message_id(mail) for _, mail in piece.each()]
-    if isinstance(piece, Raw) and isinstance(piece.content, bytes):
-        return [message_id(piece.content)]
-    if isinstance(piece, File):
-        try:
-            with open(piece.path, "rb", buffering=0) as file:
-                return [message_id(file.read(_HEAD_BYTES))]
-        except OSError:  # whoever reads it will say why
-            pass
-    return [None]
-
-
-def _not_among(known: set[bytes], pieces: Iterable[Piece]) -> Iterator[Piece]:
-    for piece in pieces:
-        wanted = [key not in known for key in _message_ids(piece)]
-        if any(wanted):
-            yield piece.select(wanted) if isinstance(piece, Messages) else piece
+def _message_id(item: Item | None) -> bytes | None:
+    if not isinstance(item, Source):
+        return None
+    if item.content is not None:
+        return message_id(item.content) if isinstance(item.content, bytes) else None
+    try:
+        with open(item.name, "rb", buffering=0) as file:
+            return message_id(file.read(_HEAD_BYTES))
+    except OSError:  # whoever reads it will say why
+        return None

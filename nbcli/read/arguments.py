@@ -1,23 +1,26 @@
-"""All that the user named, as pieces for workers to take."""
+"""All that the user named is found as sources, lines and rows."""
 
 import codecs
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from itertools import chain
 
 from nbcli import limits, streams
 from nbcli.errors import InputError
 from nbcli.notices import Notice
-from nbcli.read.chunks import Piece
-from nbcli.read.files import pieces_of
+from nbcli.read.files import read_files
 from nbcli.read.folders import COMPRESSED, Walk
+from nbcli.read.sources import Item
 from nbcli.reading import Reading
 from nbcli.streams import STDIN
 
 Named = tuple[str, str | None] | Notice  # a path and its label
 
 
-def read_sources(sources: Iterable[str], reading: Reading) -> Iterator[Piece]:
+def read_sources(
+    sources: Iterable[str], reading: Reading, connections: ExitStack
+) -> Iterator[Item | None]:
     named: Iterable[Named | None] = (_split(one, reading.label) for one in sources)
     if reading.files_from:
         named = chain(named, _still_there(reading.files_from, reading.label))
@@ -30,19 +33,19 @@ def read_sources(sources: Iterable[str], reading: Reading) -> Iterator[Piece]:
     for account in {os.path.realpath(one): one for one in reading.accounts}.values():
         from nbcli.read.accounts import read_account
 
-        yield from read_account(account, walk, reading)
+        yield from read_account(account, walk, reading, connections)
     for one in named:
         if one is None or isinstance(one, Notice):
             yield one
         else:
-            yield from pieces_of(walk.source(*one), reading)
+            yield from read_files(walk.source(*one), reading)
 
 
 def total_size(arguments: Iterable[str]) -> int | None:
     """How many bytes some sources hold, if that can be known without reading them."""
     named = [one for one in (_split(one, None) for one in arguments) if not isinstance(one, Notice)]
     files = [file for one in named for file in Walk().source(*one) if not isinstance(file, Notice)]
-    if not files or any(file.path.endswith(COMPRESSED) or not file.is_regular for file in files):
+    if not files or any(file.name.endswith(COMPRESSED) or file.delivered is None for file in files):
         return None
     return sum(file.size for file in files)
 

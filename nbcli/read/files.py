@@ -1,18 +1,21 @@
-"""A file to its documents, lines or rows, in order and in bounded memory."""
+"""A file is opened as its documents, lines or rows, in order and in bounded memory."""
 
+import os
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from contextlib import suppress
+from itertools import chain
 from typing import cast
+
+from msgspec.structs import replace
+from xxhash import xxh3_128_digest
 
 from nbcli import streams
 from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
-from nbcli.errors import InputError
+from nbcli.errors import InputError, OptionError
 from nbcli.notices import Notice
-from nbcli.read.chunks import File, Messages, Piece, Raw
-from nbcli.read.excerpts import Locator
-from nbcli.read.flags import DELETED, UNREAD, left_out_by_headers, left_out_by_name
-from nbcli.read.folders import stem_and_suffix
+from nbcli.read.flags import flags_in_headers
+from nbcli.read.folders import TOP, stem_and_suffix
 from nbcli.read.formats import (
     LABEL_PREFIX,
     WIDE_BOMS,
@@ -24,129 +27,119 @@ from nbcli.read.formats import (
 )
 from nbcli.read.lines import Lines, read_lines
 from nbcli.read.mailboxes import split_mbox, unwrap_emlx
+from nbcli.read.sources import Item, Source
 from nbcli.reading import Reading
 from nbcli.streams import STDIN
-from nbcli.tables.records import Records
 
 _SMALL_FILE = 1 << 18  # bytes
-_RECORDS = ("lines", "csv", "tsv", "jsonl", "json")
+_ROWS = ("lines", "csv", "tsv", "jsonl", "json")
 _WHOLE = ("auto", "text", "html", "mail", "emlx")
 
 
-def pieces_of(found: Iterable[File | Notice], reading: Reading) -> Iterator[Piece]:
-    """A file that is likely to be one document is left for a worker to open."""
-    heeds_flags, read_as = reading.heeds_flags, reading.read_as
+def read_files(found: Iterable[Source | Notice], reading: Reading) -> Iterator[Item | None]:
+    """Open each file here, unless it is likely to be one document, which a worker can open."""
+    may_be_whole = (reading.read_as or "auto") in _WHOLE
     for file in found:
-        if isinstance(file, Notice):
+        if isinstance(file, Notice) or (may_be_whole and file.size and _seems_whole(file)):
             yield file
-            continue
-        reason = left_out_by_name(file, reading) if heeds_flags else None
-        is_whole = file.is_regular and (read_as or "auto") in _WHOLE and _seems_whole(file)
-        if is_whole and reason != DELETED:
-            yield file._replace(unread=True) if reason else file
-        elif reason:
-            yield Notice(file.name, reason, "stray")
         else:
             yield from read_file(file, reading)
 
 
-def _seems_whole(file: File) -> bool:
-    if file.in_maildir:
+def _seems_whole(file: Source) -> bool:
+    if file.kind == "mail":
         return True
-    stem, suffix = stem_and_suffix(file.path)
+    stem, suffix = stem_and_suffix(file.name)
     is_mailbox = "mbox" in (stem, suffix)
     return file.size < _SMALL_FILE and not is_mailbox and guess_format(suffix, b"") in _WHOLE
 
 
-def _records(
-    source: str, blocks: Iterator[bytes], form: str, reading: Reading, codecs: list[str]
-) -> Iterator[Records | Lines | None]:
-    """The lines or rows in blocks of UTF-8."""
-    if form == "lines":
-        return read_lines(source, blocks, reading)
-    from nbcli.tables.opening import read_text_table
-
-    return read_text_table(source, blocks, form, reading, codecs)
-
-
-def read_file(file: File, reading: Reading) -> Iterator[Piece]:
+def read_file(file: Source, reading: Reading) -> Iterator[Item | None]:
+    """Give what a file holds. None says that a pipe has gone quiet."""
+    name = _shown(file)
     try:
-        yield from _pieces(file, reading)
+        for item in _contents(file, reading):
+            is_note = isinstance(item, Notice) and item.severity == "note"
+            if reading.output and isinstance(item, Source | Lines | Notice) and not is_note:
+                refuse_to_replace(file.name, reading)
+            yield item
     except InputError as error:
-        yield Notice(file.name, str(error), "failed")
+        yield Notice(name, str(error), "failed")
     except OSError as error:
-        if file.in_folder and isinstance(error, FileNotFoundError):
-            yield Notice(file.name, "moved while its folder was being read", "stray")
+        if file.folder is not None and isinstance(error, FileNotFoundError):
+            yield Notice(name, "moved while its folder was being read", "stray")
         else:
-            yield Notice(
-                file.name, f"{error.strerror}; check the file and its permissions", "failed"
+            yield Notice(name, f"{error.strerror}; check the file and its permissions", "failed")
+
+
+def refuse_to_replace(path: str, reading: Reading) -> None:
+    with suppress(OSError):
+        source = os.fstat(0) if path == STDIN else os.stat(reading.located(path))
+        if os.path.isfile(reading.output) and os.path.samestat(source, os.stat(reading.output)):
+            raise OptionError(
+                f"-o {reading.output} would replace a source with verdicts; name another file"
             )
 
 
-def _pieces(file: File, reading: Reading) -> Iterator[Piece]:
-    stem, suffix = stem_and_suffix(file.path)
-    path = reading.located(file.path)
-    if 0 < file.size < _SMALL_FILE:
-        blocks = streams.read_small(path, file.size)
-    else:
-        blocks = streams.read_blocks(path, live=not reading.labelled)
+def _shown(file: Source) -> str:
+    return "stdin" if file.name == STDIN else file.name
+
+
+def _contents(file: Source, reading: Reading) -> Iterator[Item | None]:
+    stem, suffix = stem_and_suffix(file.name)
+    name, path, is_named = _shown(file), reading.located(file.name), file.folder is None
+    blocks = streams.read_blocks(path, live=not reading.labelled)
     start = next(blocks, b"")
-    if file.path == STDIN and reading.labelled and not reading.read_as and lists_files(start):
+    if path == STDIN and reading.labelled and not reading.read_as and lists_files(start):
         raise InputError(
             "it is a list of paths; add --files-from - to read those files, "
             "or --read-as text if the list is the document"
         )
-    if binary := binary_table(suffix, start, named=not file.in_folder):
+    if binary := binary_table(suffix, start, named=is_named):
         from nbcli.tables.opening import read_binary_table
 
         reading = reading._replace(label=file.label)
-        yield from read_binary_table(file.name, path, chain([start], blocks), binary, reading)
+        yield from read_binary_table(name, path, chain([start], blocks), binary, reading)
         return
+
     encoding, chosen = reading.encoding, list[str]()
     wide = start.startswith(WIDE_BOMS) or (encoding or "").startswith(("utf-16", "utf-32"))
     if wide:
         blocks = as_utf8(chain([start], blocks), encoding, chosen.append)
         start, encoding = next(blocks), "utf-8"
     if reason := why_unreadable(start):
-        yield Notice(file.name, reason, "stray" if file.in_folder else "refused")
+        yield Notice(name, reason, "refused" if is_named else "stray")
         return
     if streams.has_mac_line_ends(start):
         start = start.replace(b"\r", b"\n")
         blocks = (block.replace(b"\r", b"\n") for block in blocks)
     if start:
         blocks = chain([start], blocks)
-    form = reading.read_as or ("mail" if file.in_maildir else guess_format(suffix, start))
-    if form == "auto" and not file.in_folder:
+
+    form = reading.read_as or ("mail" if file.kind == "mail" else guess_format(suffix, start))
+    if form == "auto" and is_named:
         form = _named_form(start, reading._replace(label=file.label))
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
-    locate = Locator(path) if file.size >= _SMALL_FILE else bytes
-    if form in _RECORDS:
+    if form in _ROWS:
         if start:
             text = as_utf8(blocks, encoding, chosen.append)
-            reading, told = reading._replace(label=file.label), bool(reading.encoding)
-            for records in _records(file.name, text, form, reading, chosen):
-                if chosen and not chosen[0].startswith("utf-8") and not told:
-                    reason, told = f"read as {chosen[0]}; if that garbles it, give --encoding", True
-                    yield Notice(file.name, reason, "note")
-                yield (
-                    records._replace(text=locate(records.text))
-                    if records and records.text
-                    else records
-                )
+            yield from _rows(name, text, form, reading._replace(label=file.label), chosen)
     elif form == "mbox":
-        label = file.label or (stem if file.top_level else None)
-        for piece in _messages(file, split_mbox(blocks), label, is_mailbox):
-            if isinstance(piece, Messages):
-                piece = piece._replace(text=locate(piece.text))
-            yield flagged(piece, reading) if file.is_regular and isinstance(piece, Raw) else piece
+        yield from _messages(file, blocks, is_mailbox, reading)
     elif start or not is_mailbox:
         content = streams.read_whole(blocks)
         if form == "emlx":
             content, form = unwrap_emlx(content), "mail"
-        whole = content.decode() if wide else content
-        raw = Raw(file.name, whole, file.label, cast(Kind, form), file.in_folder, file.unread)
         # Thunderbird's own Maildirs have no flags in their names. In others a sender wrote these.
-        yield flagged(raw, reading) if file.in_maildir and suffix == "eml" else raw
+        has_status = file.kind == "mail" and suffix == "eml" and reading.heeds_flags
+        yield replace(
+            file,
+            name=name,
+            content=content.decode() if wide else content,
+            kind=cast(Kind, form),
+            size=len(content),
+            flags=flags_in_headers(content) if has_status else file.flags,
+        )
 
 
 def _named_form(start: bytes, reading: Reading) -> str:
@@ -162,32 +155,44 @@ def _named_form(start: bytes, reading: Reading) -> str:
     return ((labelled or columns) and guess_records(start, columns, labelled)) or "auto"
 
 
+def _rows(
+    name: str, text: Iterator[bytes], form: str, reading: Reading, codecs: list[str]
+) -> Iterator[Item | None]:
+    """Give the lines or rows in blocks of UTF-8. `codecs` comes to hold the file's encoding."""
+    runs: Iterator[Item | None]
+    if form == "lines":
+        runs = read_lines(name, text, reading)
+    else:
+        from nbcli.tables.opening import read_text_table
+
+        runs = read_text_table(name, text, form, reading, codecs)
+    is_told = bool(reading.encoding)
+    for run in runs:
+        if codecs and not codecs[0].startswith("utf-8") and not is_told:
+            is_told = True
+            yield Notice(name, f"read as {codecs[0]}; if that garbles it, give --encoding", "note")
+        yield run
+
+
 def _messages(
-    file: File, runs: Iterator[tuple[bytes, list[int]]], label: str | None, is_mailbox: bool
-) -> Iterator[Messages | Raw | None]:
+    file: Source, blocks: Iterator[bytes], is_mailbox: bool, reading: Reading
+) -> Iterator[Source | None]:
     """A lone message under an envelope line is one mail, unless its name says mailbox."""
-    number = 0
-    for text, ends in runs:
+    name, stem = _shown(file), stem_and_suffix(file.name)[0]
+    label = file.label or (stem if file.folder == TOP else None)
+    heeds_flags, number = reading.heeds_flags, 0
+    for text, ends in split_mbox(blocks):
         if text == streams.PAUSE:
             yield None
         elif not (ends or number or is_mailbox):
-            yield Raw(file.name, text, file.label, "mail", file.in_folder)
+            flags = flags_in_headers(text) if heeds_flags and file.size else file.flags
+            yield replace(file, name=name, content=text, kind="mail", size=len(text), flags=flags)
         else:
-            bounds = [0, *(ends or [len(text)])]
-            if not number and not text[: bounds[1]].strip(b"\xef\xbb\xbf \t\r\n"):
-                del bounds[0]
-            yield Messages(file.name, label, text, list(zip(count(number + 1), bounds, bounds[1:])))
-            number += len(bounds) - 1
-
-
-def flagged(piece: Raw, reading: Reading) -> Raw | Notice:
-    """A mail as its status headers leave it."""
-    if isinstance(piece.content, bytes) and reading.heeds_flags:
-        reason = left_out_by_headers(piece.content, piece.label if piece.filed else None, reading)
-        if reason:
-            return (
-                piece._replace(unread=True)
-                if reason == UNREAD
-                else Notice(piece.source, reason, "stray")
-            )
-    return piece
+            for start, end in zip([0, *ends], ends or [len(text)], strict=False):
+                mail = text[start:end]
+                if number or mail.strip(b"\xef\xbb\xbf \t\r\n"):
+                    number += 1
+                    source = Source(f"{name}:{number}", label, mail, "mail", len(mail), stem)
+                    if heeds_flags:
+                        source.flags, source.key = flags_in_headers(mail), xxh3_128_digest(mail)
+                    yield source

@@ -2,14 +2,18 @@
 
 import os
 import stat
+import struct
+import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from nbcli import limits
 from nbcli.notices import Notice
-from nbcli.read.chunks import File
+from nbcli.read.flags import flags_in_name
+from nbcli.read.sources import Flags, Source
 from nbcli.streams import STDIN
 
+TOP = ""  # the folder of a file that lies in a corpus but in none of its classes
 COMPRESSED = (".gz", ".bz2", ".xz")
 
 # What mail programs and desktops keep beside the documents.
@@ -17,6 +21,9 @@ _INDEXES = {"maildirfolder", "maildirsize", "table_of_contents", "Info.plist"}
 _INDEXES |= {"Thumbs.db", "desktop.ini", "__MACOSX"}
 _INDEX_STARTS, _INDEX_ENDS = ("dovecot", "courierimap"), (".msf", ".fol", ".emlxpart")
 _DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/")  # each process has its own
+
+_TICK, _COARSE_TICK = 0.02, 2.0  # seconds
+_KEY = struct.Struct("Qqdd")
 
 Listing = list[tuple[str, str]]  # each entry's name, and "file", "folder" or "other"
 
@@ -38,7 +45,7 @@ class Walk:
             names.setdefault(folder, set()).add(name)
         return names
 
-    def source(self, path: str, label: str | None) -> Iterator[File | Notice]:
+    def source(self, path: str, label: str | None) -> Iterator[Source | Notice]:
         if path != STDIN and os.path.isdir(path):
             return self._folder(path, label, ancestors=())
         return iter([_named_file(path, label)])
@@ -49,15 +56,15 @@ class Walk:
         inside = (one for one in self._claimed if not (top + os.sep).startswith(one + os.sep))
         return any((real + os.sep).startswith(one + os.sep) for one in inside)
 
-    def mailbox(self, path: str, label: str | None) -> Iterator[File | Notice]:
+    def mailbox(self, path: str, label: str | None) -> Iterator[Source | Notice]:
         """One folder of an account, without those inside it."""
         if os.path.isdir(path):
             return self._folder(path, label, ancestors=("",), nested=False)
-        return iter([_file(path, label, True, False, False)])
+        return iter([_file(path, label, stem_and_suffix(path)[0], False)])
 
     def _folder(
         self, folder: str, label: str | None, ancestors: tuple[str, ...], nested: bool = True
-    ) -> Iterator[File | Notice]:
+    ) -> Iterator[Source | Notice]:
         real = os.path.realpath(folder)
         if real in ancestors:
             yield Notice(folder, "a link to a folder that holds it", "stray")
@@ -74,13 +81,14 @@ class Walk:
         top = not ancestors and not real.endswith(".mbox")  # Apple Mail's subfolders are no labels
         in_maildir, maildir = os.path.basename(real) in ("cur", "new"), is_maildir(entries)
         prefix, claimed = os.path.join(folder, ""), self._claimed_in.get(real, ())
+        shown = TOP if top and label is None else _folder_name(real)
         own = ("cur", "new") if maildir else ()
         for name, kind in entries:
             path = prefix + name
             if name in claimed or (maildir and (name == "tmp" or kind != "folder")):
                 continue
             if kind == "file":
-                yield _file(path, label, True, in_maildir, top)
+                yield _file(path, label, shown, in_maildir)
             elif kind == "other":
                 yield Notice(path, "not a regular file", "stray")
             elif self._leads_elsewhere(path, real) or not (nested or name in own):
@@ -93,7 +101,7 @@ class Walk:
     def _leads_elsewhere(self, path: str, real: str) -> bool:
         return os.path.islink(path) and os.path.realpath(path) in self._claimed - {real}
 
-    def _class_folder(self, folder: str, label: str, corpus: str) -> Iterator[File | Notice]:
+    def _class_folder(self, folder: str, label: str, corpus: str) -> Iterator[Source | Notice]:
         found = self._folder(folder, label, (corpus,))
         yield next(found, Notice(folder, "an empty class folder", "stray"))
         yield from found
@@ -129,23 +137,35 @@ def _is_index(name: str) -> bool:
     return name in _INDEXES or name.startswith(_INDEX_STARTS) or name.endswith(_INDEX_ENDS)
 
 
-def _named_file(path: str, label: str | None) -> File:
-    in_maildir = os.path.basename(os.path.dirname(path)) in ("cur", "new")
+def _named_file(path: str, label: str | None) -> Source:
     if path == STDIN or path.startswith(_DESCRIPTORS):
-        return File(path, label)
-    return _file(path, label, False, in_maildir, False)
+        return Source(path, label)
+    file = _file(path, label, None, os.path.basename(os.path.dirname(path)) in ("cur", "new"))
+    file.flags = Flags(deleted=file.flags.deleted)  # to name a mail says more than its flags
+    return file
 
 
-def _file(path: str, label: str | None, in_folder: bool, in_maildir: bool, top: bool) -> File:
+def _file(path: str, label: str | None, folder: str | None, in_maildir: bool) -> Source:
+    """Only a regular file has a size, a key and times."""
+    file = Source(path, label, kind="mail" if in_maildir else "auto", folder=folder)
+    file.flags = flags_in_name(path, in_maildir)
     try:
         status = os.stat(path)
     except OSError:  # whoever reads it will say why
-        status = None
-    if status is None or not stat.S_ISREG(status.st_mode):
-        return File(path, label, in_folder, in_maildir, top)
-    size, inode = status.st_size, status.st_ino
-    modified, changed = status.st_mtime_ns, status.st_ctime_ns
-    return File(path, label, in_folder, in_maildir, top, size, inode, modified, changed)
+        return file
+    if stat.S_ISREG(status.st_mode):
+        file.size, file.delivered, file.moved = status.st_size, status.st_mtime, status.st_ctime
+        # Within one tick of the file system's clock, a file can change again and keep its times.
+        tick = _TICK if status.st_mtime % 1 else _COARSE_TICK
+        if abs(time.time() - status.st_mtime) > tick:
+            file.key = _KEY.pack(status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
+    return file
+
+
+def _folder_name(real: str) -> str:
+    """A Maildir's mail lies one level further down."""
+    parent, name = os.path.split(real)
+    return (os.path.basename(parent) if name in ("cur", "new") else name).lstrip(".") or os.sep
 
 
 def _kind(entry: os.DirEntry[str]) -> str:

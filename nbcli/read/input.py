@@ -2,24 +2,23 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar
 
-from nbcli import workers
+from nbcli import parallel
 from nbcli.batch import Batch
 from nbcli.errors import OptionError, SourceError
 from nbcli.limits import BATCH_DOCUMENTS
 from nbcli.notices import Listener, Notice, Notices
 from nbcli.read.arguments import read_sources
-from nbcli.read.batches import decode_chunk
-from nbcli.read.chunks import Chunk, Files, Parcel, Piece
-from nbcli.read.lines import Lines
+from nbcli.read.files import refuse_to_replace
 from nbcli.read.objects import Document, Frame, is_frame, read_documents
-from nbcli.read.parcels import Bundle, bundled, in_chunks, opened, tapered
+from nbcli.read.sources import Item, Source
+from nbcli.read.tasks import Task, batches_of, in_tasks
 from nbcli.reading import Job, ReadAs, Reading
 from nbcli.settings import Settings
-from nbcli.tables.records import Records
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -33,7 +32,7 @@ _PEEKED_AT_ONCE = 20
 
 
 class Options(TypedDict, total=False):
-    """The keywords of every function that reads documents."""
+    """These are the keywords of every function that reads documents."""
 
     label: str | None
     read_as: ReadAs | None
@@ -44,6 +43,8 @@ class Options(TypedDict, total=False):
     columns: Mapping[str, Literal["number", "category", "text"]]
     sheet: str | None
     account: Path | Sequence[Path] | None
+    password_command: str | None
+    token_command: str | None
     files_from: Path | None
     jobs: int
     executor: "Executor | None"
@@ -51,7 +52,10 @@ class Options(TypedDict, total=False):
 
 
 class Input:
-    """Sources and documents. They can be gone through once, unless `peek` has seen them all."""
+    """A job's sources and documents, which can be gone through once.
+
+    Connections to servers close when that is done or, in a `with` block, at the end of the block.
+    """
 
     def __init__(
         self,
@@ -75,18 +79,33 @@ class Input:
         folder = os.getcwd() if self._executor else ""
         self.reading = Reading.checked(**options, job=job, attached=attached, folder=folder)
         self.notices = Notices(self.listener, self.reading.labelled)
-        # It sees each piece before it is read, and may keep some back.
-        self.sieve: Callable[[Iterator[Piece]], Iterator[Piece]] = iter
-        self._peeked: list[Chunk] = []
-        self._unread = self._chunks(sources, documents, labels)
+        self.is_wanted: Callable[[Source], bool] | None = None  # asked before a source is read
+        self._connections, self._stays_open = ExitStack(), False
+        self._peeked: list[Task | None] = []
+        self._items = self._found(sources, documents, labels)
 
-    def peek(self, settings: Settings | None = None) -> Iterator[Batch]:
-        """The documents, a few at a time. None is used up. A model's settings guide the reading."""
+    def __enter__(self) -> Self:
+        self._stays_open = True
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._connections.__exit__(*error)
+
+    def protect(self, path: str) -> None:
+        """Make it an error to read the file at `path`, unless that is read as a table."""
+        self.reading = self.reading._replace(output=os.path.abspath(path))
+        if self.reading.files_from:
+            refuse_to_replace(self.reading.files_from, self.reading)
+
+    def peek(
+        self, settings: Settings | None = None, at_once: int = _PEEKED_AT_ONCE
+    ) -> Iterator[Batch]:
+        """Give the documents a few at a time, and use none up. A model's settings guide this."""
         self.reading = self.reading._replace(settings=settings)
-        for chunk in self._unread:
-            self._peeked.append(chunk)
-            if chunk is not None:
-                yield from map(decode_chunk, _opened(chunk, self.reading, _PEEKED_AT_ONCE))
+        reading = self.reading._replace(batch_documents=at_once)
+        for task in in_tasks(self._items, self.reading, grows=False):
+            self._peeked.append(task)
+            yield from batches_of(task, reading, None) if task else ()
 
     def map(
         self,
@@ -94,31 +113,33 @@ class Input:
         settings: Settings,
         at_once: int = BATCH_DOCUMENTS,
         combine: Combine[Result] | None = None,
+        sources: Iterable[Source] | None = None,
     ) -> Iterator[Result]:
-        """`work` for each batch, in order, perhaps in a worker. It may add to `batch.notices`.
+        """Give `work(batch)` for each batch, in order. The work may add to `batch.notices`.
 
-        An executor's worker may take several chunks, and send what `combine` makes of the results.
+        A worker sends back what `combine` makes of the results of a whole task. `sources` are some
+        that were met before, to be worked through in place of the input.
         """
         if not self._peeked:  # the settings are a model's, and so can guide the reading
             self.reading = self.reading._replace(settings=settings, batch_documents=at_once)
-        self.notices.by_reason.clear()
-        task = partial(_worked, work, combine or list, settings, self.reading)
-        chunks = tapered(chain(self._peeked, self._unread))
-        bundles = bundled(chunks, grows=bool(combine and self._executor))
-        for results, skipped in workers.run(task, bundles, self.jobs, self._executor):
-            for skip in skipped:
-                self.notices.meet(skip)
+        tasks: Iterable[Task | None]
+        if sources is None:
+            reading = self.reading
+            tasks = chain(self._peeked, in_tasks(self._items, reading, grows=bool(combine)))
+        else:
+            reading = self.reading._replace(attached=False)
+            tasks = in_tasks(self._reported(sources), reading, grows=bool(combine))
+        do = partial(_work_through, work, combine or list, settings, reading)
+        for results, notices in parallel.run(do, tasks, self.jobs, self._executor):
+            for notice in notices:
+                self.notices.meet(notice)
             yield from results
+        if not self._stays_open:
+            self._connections.close()
 
-    def _chunks(
-        self, sources: Sources, documents: Iterable[Document], labels: Iterable[str] | None
-    ) -> Iterator[Chunk]:
-        for chunk in chain(read_documents(documents, labels, self.reading), self._read(sources)):
-            if chunk is not None:
-                self.listener.progress(chunk.size)
-            yield chunk
-
-    def _read(self, sources: Any) -> Iterator[Chunk]:
+    def _found(
+        self, sources: Any, documents: Iterable[Document], labels: Iterable[str] | None
+    ) -> Iterator[Item | None]:
         frames: list[Frame] = []
 
         def paths() -> Iterator[str]:
@@ -129,35 +150,38 @@ class Input:
                 else:
                     yield os.fspath(source)
 
-        yield from in_chunks(self.sieve(read_sources(paths(), self.reading)), self.reading)
-        for frame in frames:
-            yield from read_documents(frame, None, self.reading)
+        items = chain(
+            read_documents(documents, labels, self.reading),
+            read_sources(paths(), self.reading, self._connections),
+            (item for frame in frames for item in read_documents(frame, None, self.reading)),
+        )
+        if is_wanted := self.is_wanted:
+            items = chain(it for it in items if not isinstance(it, Source) or is_wanted(it))
+        yield from self._reported(items)
+
+    def _reported(self, items: Iterable[Item | None]) -> Iterator[Item | None]:
+        for item in items:
+            self.listener.progress(item.size if item else 0)
+            yield item
 
 
-def _opened(
-    chunk: Parcel | Records | Lines, reading: Reading, most: int
-) -> Iterable[Files | Records | Lines]:
-    return opened(chunk, reading, most) if isinstance(chunk, Parcel) else [chunk]
-
-
-def _worked(
+def _work_through(
     work: Callable[[Batch], Result],
     combine: Combine[Result],
     settings: Settings,
     reading: Reading,
-    bundle: Bundle,
+    task: Task,
 ) -> tuple[list[Result], list[Notice]]:
-    skipped: list[Notice] = []
+    notices: list[Notice] = []
 
-    def results(chunk: Parcel | Records | Lines) -> Iterator[Result]:
-        for content in _opened(chunk, reading, reading.batch_documents):
+    def results() -> Iterator[Result]:
+        for batch in batches_of(task, reading, settings):
             try:
-                batch = decode_chunk(content, settings)
                 if batch.file or len(batch.sources):
                     yield work(batch)
-                skipped.extend(batch.notices)
+                notices.extend(batch.notices)
             except SourceError as error:
                 source, reason = error.args
-                skipped.append(Notice(source, reason, "failed"))
+                notices.append(Notice(source, reason, "failed"))
 
-    return combine(chain.from_iterable(map(results, bundle.chunks))), skipped
+    return combine(results()), notices

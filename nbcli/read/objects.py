@@ -7,8 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from nbcli.errors import InputError
-from nbcli.read.chunks import Chunk, Raw
-from nbcli.read.parcels import in_chunks
+from nbcli.read.sources import Item, Source
 from nbcli.reading import Reading
 
 
@@ -31,13 +30,13 @@ def is_frame(value: object) -> bool:
 
 def read_documents(
     documents: Iterable[Document] | Frame, labels: Iterable[object] | None, reading: Reading
-) -> Iterator[Chunk]:
+) -> Iterator[Item | None]:
     rest: Any = documents
     first = [] if is_frame(documents) else list(islice(rest := iter(rest), 1))
     if first and not (isinstance(first[0], str | bytes) or _is_absent(first[0])):
         rest = chain(first, rest)
     elif not is_frame(documents):
-        return in_chunks(_whole(chain(first, rest), labels, reading), reading)
+        return _whole(chain(first, rest), labels, reading)
     from nbcli.tables.in_memory import read_rows_in_memory
 
     return read_rows_in_memory(rest, is_frame(documents), labels, reading)
@@ -45,7 +44,7 @@ def read_documents(
 
 def _whole(
     documents: Iterable[object], labels: Iterable[object] | None, reading: Reading
-) -> Iterator[Raw]:
+) -> Iterator[Source]:
     kind = reading.read_as if reading.read_as in ("text", "mail") else "auto"
     missing = object()
     left = repeat(reading.label) if labels is None else iter(labels)
@@ -54,7 +53,8 @@ def _whole(
             raise InputError("there are more documents than labels; give one label for each")
         for label in (given or [None]) if isinstance(given, list) else [given]:
             name = None if _is_absent(label) else str(label)
-            yield Raw(f"text:{number}", _content(document), name, kind)
+            content = _content(document)
+            yield Source(f"text:{number}", name, content, kind, len(content))
     if labels is not None and next(left, missing) is not missing:
         raise InputError("there are more labels than documents; give one label for each")
 

@@ -5,8 +5,10 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from nbcli.decode.document import Kind
+from nbcli.batch import Batch
+from nbcli.decode.document import Decoded, Kind
 from nbcli.notices import Notice
+from nbcli.settings import Settings
 
 
 class Flags(NamedTuple):
@@ -29,16 +31,31 @@ class Store(Protocol):
 class Source(Struct, gc=False):
     name: str  # the path of a file, or the likes of "inbox.mbox:17"
     label: str | None = None
-    content: bytes | str | None = None  # None until its file is opened or its store gives it
+    content: bytes | str | Decoded | None = None  # None until it is opened or fetched
     kind: Kind = "auto"
     size: int = 0
     # The folder or mailbox that it lies in, as a mail program shows it: "INBOX", "Lists/tea".
     # It is None for a document that the user named by itself.
     folder: str | None = None
     flags: Flags = Flags()
-    # Equal keys mean equal content, so that a known mail need not be read again. A change of
-    # flags leaves the key as it is. It is empty where nothing can be promised.
+    # Equal keys mean equal content, so that a known mail need not be read again. It is empty
+    # where nothing can be promised.
     key: bytes = b""
     delivered: float | None = None  # when it reached its store, in seconds since 1970
     moved: float | None = None  # when its file was last renamed, if it is a file
     store: Store | None = None
+
+
+class Rows(Protocol):
+    """Some lines or rows of one file, which a worker will parse."""
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def size(self) -> int: ...
+
+    def batch(self, settings: Settings | None) -> Batch: ...
+
+
+Item = Source | Rows | Notice  # what reading finds

@@ -5,12 +5,12 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from nbcli.read.batches import decode_chunk
 from pytest import approx
 
 import nbcli
 from nbcli import streams
 from nbcli.read.arguments import read_sources
-from nbcli.read.batches import decode_chunk
 from nbcli.reading import Reading
 from nbcli.tables.records import Layout
 from nbcli.tables.rows import _regular_rows, split_rows

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 import nbcli
-from nbcli import workers
+from nbcli import parallel
 from nbcli.model import sample
 from nbcli.model.counts import Ledger
 from nbcli.reading import Reading
@@ -19,7 +19,7 @@ def small_batches(monkeypatch):
     def apply():
         monkeypatch.setattr(Reading, "batch_bytes", 5000)
         monkeypatch.setattr(Ledger, "_LEAST_BACKLOG", 1000)
-        monkeypatch.setattr(workers, "_WORTH_WORKERS", 0)
+        monkeypatch.setattr(parallel, "_WORTH_WORKERS", 0)
 
     return apply
 

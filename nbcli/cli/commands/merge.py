@@ -3,8 +3,8 @@ import click
 from nbcli.api.models import merge
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
+from nbcli.parallel import default_jobs
 from nbcli.store.saving import locked, replace
-from nbcli.workers import default_jobs
 
 
 @click.command("merge")
