@@ -1,23 +1,36 @@
-"""What a mail folder is for, going by the names that programs and providers give it."""
+"""The names that programs and providers give to folders and keywords tell what those are for."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal
 
 # A folder of "copies" is a view of mail that lies in other folders too.
 Role = Literal["junk", "trash", "drafts", "sent", "copies"]
 
+# Of two junk folders, the one that comes first here gets new spam.
 _NAMES: dict[Role, str] = {
-    "junk": """junk, junk mail, junk email, junk e mail, junkmail, spam, spam mail, bulk, bulk mail,
-        junk suspects, spam suspects, suspected spam, probably spam, quarantine,
-        spamverdacht, unerwünscht, indésirables, courrier indésirable, pourriel, pourriels,
-        correo no deseado, no deseado, correo basura, posta indesiderata, indesiderata,
-        lixo eletrônico, lixo eletrónico, ongewenst, ongewenste e mail, ongewenste mail, skräppost,
-        søppelpost, uønsket mail, uønsket post, uønsket e post, roskaposti, niechciane,
-        wiadomości śmieci, nevyžádaná pošta, nevyžádaná, levélszemét, gereksiz, önemsiz,
-        istenmeyen e posta, ανεπιθύμητα, спам, нежелательная почта, небажана пошта, 迷惑メール,
-        垃圾邮件, 垃圾郵件, 垃圾箱, 스팸, 스팸함, 스팸메일함, 정크 메일""",
+    "junk": """junk, junk mail, junk email, junk e mail, junkmail, spam, spam mail, spams, bulk,
+        bulk mail, spamverdacht, unerwünscht, indésirables, indésirable, courrier indésirable,
+        courriers indésirables, pourriel, pourriels, correo no deseado, no deseado, correo basura,
+        correu brossa, correo non desexado, zabor posta, posta indesiderata, indesiderata,
+        lixo eletrônico, lixo eletrónico, lixo electrónico, correio não solicitado, ongewenst,
+        ongewenste e mail, ongewenste mail, ongewenste berichten, ongewenste reclame, skräppost,
+        skräp, søppelpost, uønsket, uønsket mail, uønsket post, uønsket e post, uønsket e mail,
+        ruslpóstur, roskaposti, roskapostit, rämpspost, rämps, nevēlamais e pasts, mēstules,
+        šlamštas, brukalas, nepageidaujamas el. paštas, niechciane, wiadomości śmieci,
+        nevyžádaná pošta, nevyžádaná, nevyžiadaná pošta, nevyžiadaná, neželena pošta,
+        neželena e pošta, vsiljena pošta, neželjena pošta, neželjena e pošta, bezvrijedna e pošta,
+        levélszemét, kéretlen, e mail nedorit, mesaje nedorite, nesolicitate, gereksiz,
+        gereksiz e posta, önemsiz, önemsiz e posta, istenmeyen, istenmeyen e posta, ανεπιθύμητα,
+        ανεπιθύμητη αλληλογραφία, спам, нежелательная почта, небажана пошта, нежелана поща,
+        нежелана имейл, нежељена пошта, непожељне, דואר זבל, ספאם, البريد العشوائي,
+        الرسائل غير المرغوب فيها, البريد الإلكتروني غير الهام, غير هام, هرزنامه, स्पैम, जंक ईमेल,
+        จดหมายขยะ, อีเมลขยะ, สแปม, thư rác, email rác, email sampah, e mel remeh, 迷惑メール,
+        迷惑メールフォルダ, スパム, 垃圾邮件, 垃圾郵件, 垃圾信件, 垃圾箱, 스팸, 스팸함, 스팸메일함,
+        스팸편지함, 정크 메일, junk suspects, spam suspects, suspected spam, probably spam,
+        quarantine""",
     "trash": """trash, bin, deleted, deleted items, deleted messages, wastebasket, expunged,
         papierkorb, gelöscht, gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés,
         papelera, elementos eliminados, cestino, posta eliminata, lixeira, lixo, itens excluídos,
@@ -25,11 +38,14 @@ _NAMES: dict[Role, str] = {
         borttaget, papirkurv, slettet post, slettede elementer, roskakori, poistetut, kosz,
         elementy usunięte, koš, odstraněná pošta, kuka, törölt elemek, çöp kutusu, silinmiş öğeler,
         κάδος απορριμμάτων, корзина, удаленные, кошик, видалені, ゴミ箱, ごみ箱, 削除済みアイテム,
+        odstránené položky, kôš, coș de gunoi, elemente șterse, smeće, smeti, prügikast,
+        кошче, אשפה, פריטים שנמחקו, المهملات, العناصر المحذوفة, ถังขยะ, thùng rác,
         已删除, 已删除邮件, 垃圾桶, 刪除的郵件, 휴지통, 지운 편지함""",
     "drafts": """drafts, draft, templates, outbox, unsent messages, queue, entwürfe, vorlagen,
         postausgang, brouillons, boîte d'envoi, borradores, bandeja de salida, bozze,
         posta in uscita, rascunhos, concepten, utkast, kladder, luonnokset, kopie robocze,
         wersje robocze, koncepty, piszkozatok, taslaklar, πρόχειρα, черновики, исходящие, чернетки,
+        ciorne, osnutki, skice, mustandid, чернови, טיוטות, المسودات, ฉบับร่าง, thư nháp,
         下書き, 草稿, 草稿箱, 임시보관함, 임시 보관함""",
     "sent": """sent, sent mail, sent items, sent messages, gesendet, gesendete elemente,
         gesendete objekte, envoyés, messages envoyés, éléments envoyés, enviados, enviadas,
@@ -37,40 +53,67 @@ _NAMES: dict[Role, str] = {
         verzonden, verzonden items, verzonden berichten, skickat, skickade, sendt, sendt post,
         sendte elementer, lähetetyt, wysłane, elementy wysłane, odeslané, odeslaná pošta,
         elküldött elemek, elküldött levelek, gönderilmiş postalar, gönderilmiş öğeler, απεσταλμένα,
+        odoslané, odoslaná pošta, trimise, mesaje trimise, poslano, poslana pošta, saadetud,
+        изпратени, דואר יוצא, פריטים שנשלחו, البريد المرسل, العناصر المرسلة, ส่งแล้ว, đã gửi,
+        thư đã gửi, terkirim, envoyé, enviado, verzonden e mail, gönderildi,
         отправленные, надіслані, 送信済み, 送信済みメール, 送信済みアイテム, 已发送, 已发送邮件,
         已发邮件, 寄件備份, 보낸편지함, 보낸 편지함""",
     "copies": """all mail, alle nachrichten, tous les messages, todos, todos os e mails,
         tutti i messaggi, alle e mail, alle berichten, wszystkie, вся почта, すべてのメール,
         所有邮件, 所有郵件, 전체보관함""",
 }
+_ARCHIVE_NAMES = """archive, archives, archived, archiv, archivo, archivio, archief, arquivo, arkiv,
+    arkisto, archiwum, arşiv, архив, архів, アーカイブ, 存档, 归档, old, old mail, backup"""
 _NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
-_MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
 _PARENTS = {"", "inbox", "[gmail]", "[googlemail]"}
+_MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_DATE = re.compile(rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$")
+# A date, or the number that Thunderbird adds to a name that it has used before.
+_ENDING = re.compile(rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$|-\d\d?$")
+
+# Thunderbird sets NonJunk on whatever its own filter lets through, so that is nobody's word.
+KEYWORD_LABELS = {"$junk": "spam", "junk": "spam", "$notjunk": "ham", "notjunk": "ham"}
 
 
 @lru_cache
 def role_of(name: str) -> Role | None:
-    """In a path the top folder decides, or the one under INBOX or [Gmail].
-
-    Dots part folders only in a Maildir++ name, which starts with a dot or with one of those.
-    """
-    steps = (
-        step.split(".") if _key(step.partition(".")[0]) in _PARENTS else [step]
-        for step in readable(name).split("/")
-    )
-    keys = [_key(part) for step in steps for part in step]
-    role = _ROLES.get(next((key for key in keys if key not in _PARENTS), ""))
-    return None if role == "junk" and _NOT_JUNK.intersection(keys) else role
+    """Return the role of the top folder in a path, passing over INBOX, [Gmail] and archives."""
+    keys, in_archive = [_key(step) for step in _steps(name)], False
+    for key in keys:
+        in_archive = in_archive or key in _ARCHIVES
+        if not (key in _PARENTS or key in _ARCHIVES or (in_archive and key.isdigit())):
+            role = _ROLES.get(key)
+            return None if role == "junk" and _NOT_JUNK.intersection(keys) else role
+    return None
 
 
 def is_junk(name: str) -> bool:
     return role_of(name) == "junk"
 
 
+def is_filtered(name: str) -> bool:
+    """Tell whether mail under this label makes its model a spam filter."""
+    return name.strip().casefold() == "ham" or is_junk(name)
+
+
+def usual_junk_folder(names: Iterable[str]) -> str | None:
+    """Choose the folder for new spam. An archived, dated or inner junk folder will not do."""
+    ranked = []
+    for name in names:
+        steps = [step for step in _steps(name) if _key(step) not in _PARENTS]
+        if len(steps) == 1 and is_junk(steps[0]) and not _ENDING.search(steps[0]):
+            ranked.append((list(_ROLES).index(_key(steps[0])), len(name), name))
+    return min(ranked)[2] if ranked else None
+
+
+def marked_as(keywords: Iterable[str]) -> str:
+    """Return the label that a mail's keywords give it. As in RFC 9051, opposites cancel."""
+    labels = {KEYWORD_LABELS.get(keyword.lower(), "") for keyword in keywords} - {""}
+    return labels.pop() if len(labels) == 1 else ""
+
+
 def readable(name: str) -> str:
-    """A folder's name without the encoding that IMAP gives it."""
+    """Return a folder's name without the encoding that IMAP gives it."""
     return _MODIFIED_UTF7.sub(_decoded, name)
 
 
@@ -78,15 +121,20 @@ def _decoded(run: re.Match[str]) -> str:
     return f"+{run[1].replace(',', '/')}-".encode().decode("utf-7", "replace") if run[1] else "&"
 
 
+def _steps(path: str) -> list[str]:
+    """Split a path. Dots part folders only in a Maildir++ name, such as .Junk or INBOX.Junk."""
+    steps = []
+    for step in readable(path).split("/"):
+        first = _key(step.partition(".")[0])
+        steps += step.split(".") if first in _PARENTS or first in _ARCHIVES else [step]
+    return steps
+
+
 def _key(name: str) -> str:
-    """Case, accents, what parts the words and a date after them do not count."""
+    """Drop what does not count in a name: case, accents, what parts its words, and its ending."""
     plain = unicodedata.normalize("NFKD", name[:100].casefold())
-    return re.sub(r"[\s_\u0300-\u036f-]", "", _DATE.sub("", plain) or plain)
+    return re.sub(r"[\s_\u0300-\u036f-]", "", _ENDING.sub("", plain) or plain)
 
 
 _ROLES = {_key(name): role for role, names in _NAMES.items() for name in names.split(",")}
-
-
-def is_filtered(name: str) -> bool:
-    """Whether mail under this label makes its model a spam filter."""
-    return name.strip().casefold() == "ham" or is_junk(name)
+_ARCHIVES = set(map(_key, _ARCHIVE_NAMES.split(",")))

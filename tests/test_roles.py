@@ -1,6 +1,6 @@
 import pytest
 
-from nbcli.roles import is_junk, role_of
+from nbcli.roles import is_junk, marked_as, role_of, usual_junk_folder
 
 
 @pytest.mark.parametrize(
@@ -16,6 +16,12 @@ from nbcli.roles import is_junk, role_of
         (None, [".Clients.Bulk", "Lists/spam", ".Projects.bin", "bin.smith", "2025/Bulk"]),
         ("sent", [".Sent-2025", "sent-mail-jan-2026", "Sent.2025-01", "[Google Mail].Sent"]),
         ("sent", ["sent-mail", "[Gmail].Sent Mail"]),
+        ("junk", ["Archive/Junk", ".Archive.Junk", "Archives/2024/Spam", "INBOX.Archiv.Junk"]),
+        ("sent", ["Archive/Sent", "Archive.2024.05.Sent", "Archive-2024/Sent Items", "Sent-1"]),
+        (None, ["Archive/2024", "Archive/Lists/spam", "Archive/Junk/Not spam", "Archive/INBOX"]),
+        ("junk", ["Junk-1", "Spam-12", "[Gmail]-1/Spam", "INBOX-1/Junk"]),
+        ("trash", ["Trash-1", "Archive/Trash", "Kôš", "Thùng rác"]),
+        ("junk", ["Nevyžiadaná pošta", "Thư rác", "Th&AbA- r&AOE-c", "דואר זבל", "Rämpspost"]),
         ("drafts", ["Entw&APw-rfe", "Unsent Messages"]),
         ("copies", ["[Gmail]/All Mail"]),
         (None, ["INBOX", "ham", "not spam", "Junkyard", "R&-D", "R&D-team", "", "Archive"]),
@@ -24,3 +30,29 @@ from nbcli.roles import is_junk, role_of
 def test_roles(role, names):
     assert [role_of(name) for name in names] == [role] * len(names)
     assert all(is_junk(name) == (role == "junk") for name in names)
+
+
+@pytest.mark.parametrize(
+    ("names", "chosen"),
+    [
+        (["Quarantine", "Spam", "Junk", "Junk/Old"], "Junk"),
+        (["INBOX", "[Gmail]/Spam"], "[Gmail]/Spam"),
+        (["Archive/Junk", "Junk-2024", "Junk/Not spam", "Lists/spam", "Trash"], None),
+    ],
+)
+def test_the_folder_for_new_spam(names, chosen):
+    assert usual_junk_folder(names) == chosen
+
+
+@pytest.mark.parametrize(
+    ("keywords", "label"),
+    [
+        ("$Junk $Phishing", "spam"),
+        ("Junk", "spam"),
+        ("$notjunk NotJunk", "ham"),
+        ("$Junk $NotJunk", ""),
+        ("NonJunk $Forwarded", ""),
+    ],
+)
+def test_keywords(keywords, label):
+    assert marked_as(keywords.split()) == label
