@@ -65,6 +65,7 @@ class Settings(Struct, frozen=True):
     # Columns that the model does not read, but that still tell its rows apart. Only a model of
     # an earlier format has any. "" stands for the columns that have no name.
     identity_columns: tuple[str, ...] = ()
+    ignores_accents: bool = False  # whether "Açaí" is read as "Acai", as banks export it
 
     @property
     def by_column(self) -> bool:
@@ -80,6 +81,7 @@ class Settings(Struct, frozen=True):
     def summary(self) -> str:
         """Models with the same summary count the same features."""
         details = [f"--features {self.features} --ngrams {self.ngrams}"] if self.text else []
+        details += ["without accents"] * self.ignores_accents
         details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
         details += sorted(f"{own.name} in {own.unit}" for own in self.columns if own.unit)
         details += sorted(

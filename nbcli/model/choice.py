@@ -11,7 +11,16 @@ from nbcli.bayes.rounding import digits_for
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
 from nbcli.features.registry import FORMAT_1, default_names, fields_for
-from nbcli.settings import RANGES, Column, FeatureMode, Field, Settings, TextVariant, Variant
+from nbcli.settings import (
+    RANGES,
+    Column,
+    FeatureMode,
+    Field,
+    Settings,
+    TextVariant,
+    Variant,
+    column_key,
+)
 
 if TYPE_CHECKING:
     from nbcli.tables.table import Table
@@ -19,6 +28,7 @@ if TYPE_CHECKING:
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
 _FOR_TABLES = ("tabular", "gaussian", "categorical", "mixed")
+_NAME_CHARACTERS = 12  # cells that are longer on average are prose
 _CAP = 2.0  # see `bayes.scoring.saturation`
 
 
@@ -40,6 +50,10 @@ class Recipe(NamedTuple):
     @property
     def asks_for_textbook(self) -> bool:
         return self.features is not None or self.ngrams is not None or self.alpha == 0
+
+    @property
+    def asks_for_default(self) -> bool:
+        return self.variant in ("auto", "weighted", "tabular") and not self.asks_for_textbook
 
     def check(self) -> None:
         variant, alpha = self.variant, self.alpha
@@ -87,7 +101,8 @@ def choose(recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False) -
     table, documents = None, 0
     for batch in batches:
         table = table or batch.table
-        documents += TEXTBOOK_BELOW if batch.heads else len(batch.sources)
+        labelled = sum(bool(label and label.strip()) for label in batch.labels)
+        documents += TEXTBOOK_BELOW if batch.heads else labelled
         if documents >= TEXTBOOK_BELOW:
             break
     is_tiny = documents < TEXTBOOK_BELOW
@@ -119,8 +134,8 @@ def _settings(
     if variant == "auto":
         if len(columns) <= 1 and kinds <= {"text"}:
             variant = default_text
-        elif table and recipe == Recipe() and not few_rows:
-            variant, columns = "tabular", _columns("tabular", table)
+        elif table and recipe == Recipe() and (not few_rows or _has_prose(table)):
+            variant, columns, default_text = "tabular", _columns("tabular", table), "weighted"
         elif kinds in ({"number"}, {"category"}):
             variant = "gaussian" if kinds == {"number"} else "categorical"
         else:
@@ -147,6 +162,7 @@ def _settings(
         columns,
         table.label_column if table else None,
         unused_columns=table.unused_columns(columns) if table else (),
+        ignores_accents=bool(table) and recipe.asks_for_default,
     )
     if variant == "mixed" or scorer.is_textbook:  # `mixed` stays just what it has been
         return replace(settings, fields=fields_for(settings, FORMAT_1))
@@ -170,6 +186,18 @@ def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
     return tuple(
         replace(own, digits=digits_for(numbers[own])) if own in numbers else own for own in columns
     )
+
+
+def _has_prose(table: "Table") -> bool:
+    """Say whether a column holds sentences, rather than the names in a textbook's example."""
+    from nbcli.tables.kinds import TEXT_NAMES, filled
+
+    for index in table.of_kind("text"):
+        cells = filled(table.columns[index])
+        is_long = sum(map(len, cells)) > _NAME_CHARACTERS * len(cells)
+        if is_long or column_key(table.names[index]) in TEXT_NAMES:
+            return True
+    return False
 
 
 def _capped(fields: tuple[Field, ...], has_text: bool) -> tuple[Field, ...]:
