@@ -27,6 +27,13 @@ _FIRST_EMOJI = "\u2600"
 _ORNAMENTAL = r"(?:LATIN LETTER SMALL CAPITAL|NEGATIVE \w+ LATIN CAPITAL LETTER) ([A-Z])"
 _LAST_LATIN = "\u024f"
 _MOST_MARKS = 30  # Unicode's stream-safe limit; normalising longer runs takes quadratic time
+_LATIN_OR_GREEK = "\u00c0-\u024f\u0386-\u03ce\u1e00-\u1ffc"
+_ACCENTS = rf"[{_LATIN_OR_GREEK}]|(?<=[A-Za-z{_LATIN_OR_GREEK}])[\u0300-\u036f]+"
+# These letters have no accent to take off, yet are spelled in ASCII where accents are not kept.
+_RESPELLED = str.maketrans(
+    dict(zip("øØłŁđĐðÐħĦı", "oOlLdDdDhHi", strict=True))
+    | {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "þ": "th", "Þ": "TH"}
+)
 
 _CODE_POINTS = 0x110000
 _PADDING = b"\xff"  # never in UTF-8
@@ -52,6 +59,17 @@ def fold(texts: Sequence[str], punctuation: bool) -> bytes:
     return SEPARATOR.encode().join(
         [text.encode() if text.isascii() else next(folded) for text in texts]
     )
+
+
+def without_accents(text: str) -> str:
+    """Take the accents off Latin and Greek letters. In other scripts, marks tell words apart."""
+    return text if text.isascii() else re.sub(_ACCENTS, lambda found: _bare(found[0][0]), text)
+
+
+@cache
+def _bare(char: str) -> str:
+    base = unicodedata.normalize("NFD", char)[0]
+    return "" if unicodedata.category(base) == "Mn" else base.translate(_RESPELLED)
 
 
 def is_word(token: str) -> bool:

@@ -36,12 +36,16 @@ class Headers(NamedTuple):
         written = np.frombuffer(data.translate(_WRITTEN), np.uint8)
         return cls(written, names, values, ends, distinct, which)
 
+    def named(self, name: bytes) -> Array:
+        """Return the numbers of the headers that have a name."""
+        return where(self.which == (self.distinct.index(name) if name in self.distinct else -1))
+
     def values_of(self, name: bytes) -> list[tuple[int, str]]:
-        """The document and the value of each header with one name, in lower case."""
+        """Return the document and the value, in lower case, of each header with a name."""
         if name not in self.distinct:
             return []
-        own, text = where(self.which == self.distinct.index(name)), self.names.buffer.data
-        columns = (self.names.documents[own], self.values[own], self.ends[own])
+        picked, text = self.named(name), self.names.buffer.data
+        columns = (self.names.documents[picked], self.values[picked], self.ends[picked])
         return [
             (document, str(text[start:end][:_LONGEST_VALUE], "utf-8", "ignore"))
             for document, start, end in zip(*(column.tolist() for column in columns), strict=True)

@@ -16,6 +16,7 @@ class Extractor(NamedTuple):
     find: Callable[[View], list[Occurrences] | Matrix]
     says: Callable[[str], str] = str  # a feature, in words for a person
     variant: Variant = "weighted"  # what scores it in a `weighted` model
+    succeeds: str = ""  # the older extractor whose name its field keeps
 
 
 EXTRACTORS = {
@@ -32,8 +33,10 @@ EXTRACTORS = {
     "links": Extractor("mail", signs.links, "a link or image at {}".format),
     "alt": Extractor("mail", signs.alt_text, "{}, in an image's alt text".format),
     "attachments": Extractor("mail", signs.attachments, "an attachment: {}".format),
-    "sender": Extractor("mail", signs.sender, "sender: {}".format),
-    "authentication": Extractor("mail", signs.authentication, "authentication: {}".format),
+    "sender_signs": Extractor("mail", signs.sender, "sender: {}".format, succeeds="sender"),
+    "receiver_results": Extractor(
+        "mail", signs.authentication, "authentication: {}".format, succeeds="authentication"
+    ),
     "list": Extractor("mail", signs.mailing_list, "came through the list {}".format, "tabular"),
     # A table's. The ranges of `size` and `region` are worked out from the counts of `value`.
     "cell": Extractor("cells", categories.cells),
@@ -45,6 +48,11 @@ EXTRACTORS = {
     "terms": Extractor("text", text.terms),
     "bigrams": Extractor("text", text.terms_and_bigrams),
     "category": Extractor("cells", categories.filled_cells),
+    # Format 2's.
+    "sender": Extractor("mail", partial(signs.sender, with_domain=True), "sender: {}".format),
+    "authentication": Extractor(
+        "mail", partial(signs.authentication, several_hosts=False), "authentication: {}".format
+    ),
     # Format 1's.
     "opening": Extractor("text", text.opening, "{}, at the start".format),
     "header": Extractor(
@@ -64,7 +72,7 @@ def default_names() -> list[str]:
     """Name the extractors of a new `weighted` model."""
     return [
         *("words", "pairs", "skips", "stems", "ends", "exact", "frame", "subject", "headers"),
-        *("shapes", "links", "alt", "attachments", "sender", "authentication", "list"),
+        *("shapes", "links", "alt", "attachments", "sender_signs", "receiver_results", "list"),
     ]
 
 
@@ -112,6 +120,11 @@ def _tabular_fields(settings: Settings, names: Sequence[str], column: Column) ->
 def _text_fields(settings: Settings, names: Sequence[str], column: str | None) -> list[Field]:
     prefix, variant = "" if column is None else f"{column}/", settings.text or "multinomial"
     if variant == "weighted":
-        return [Field(prefix + name, name, EXTRACTORS[name].variant, column) for name in names]
+        return [
+            Field(
+                prefix + (EXTRACTORS[name].succeeds or name), name, EXTRACTORS[name].variant, column
+            )
+            for name in names
+        ]
     extractor = "terms" if settings.ngrams == 1 else "bigrams"
     return [Field(prefix + "words", extractor, variant, column)]

@@ -1,7 +1,6 @@
 """What modern mail is judged by: who vouches for it, where it points and what it carries."""
 
 import re
-from collections.abc import Iterable, Iterator
 
 from nbcli.features.categories import category_name
 from nbcli.features.occurrences import Occurrences, by_document
@@ -49,43 +48,56 @@ def attachments(view: View) -> list[Occurrences]:
     return by_document(found)
 
 
-def sender(view: View) -> list[Occurrences]:
-    """The address's domain, and whether the name and the address for replies agree with it."""
+def sender(view: View, *, with_domain: bool = False) -> list[Occurrences]:
+    """Find whether the sender's name and the address for replies agree with the address."""
     found, domains = [], {}
     for document, value in view.headers.values_of(b"from:"):
         name, domain = _name_and_domain(value)
         domains[document] = _parent(domain)
-        claimed = {_parent(own) for own in _DOMAIN.findall(name)} - {domains[document]}
-        found.append((document, f"address at {domain or 'no domain'}"))
-        found += [(document, f"name claims {own}") for own in ["another domain"] if claimed]
-        found += [(document, f"name claims {own}") for own in claimed]
+        if with_domain or not domain:
+            found.append((document, f"address at {domain or 'no domain'}"))
+        if claimed := set(map(_parent, _DOMAIN.findall(name))) - {domains[document]}:
+            found += [(document, f"name claims {other}") for other in ("another domain", *claimed)]
     for document, value in view.headers.values_of(b"reply-to:"):
         if _parent(_name_and_domain(value)[1]) != domains.get(document):
             found.append((document, "replies go to another domain"))
     return by_document(found)
 
 
-def authentication(view: View) -> list[Occurrences]:
-    return by_document(list(_results(view.headers.values_of(b"authentication-results:"))))
+def authentication(view: View, *, several_hosts: bool = True) -> list[Occurrences]:
+    """Find the first result of each method that the receiver wrote.
+
+    The receiver writes on top, under its own name (RFC 8601), and a sender may forge the rest.
+    One that writes a header for each method may use several hosts of its domain. Those count only
+    down to the next Received line, because the receiver may not remove forgeries of them.
+    """
+    headers, name = view.headers, b"authentication-results:"
+    if not (values := headers.values_of(name)):
+        return []
+    hops = headers.named(b"received:").searchsorted(headers.named(name)).tolist()
+    receivers: dict[int, tuple[str, int | None]] = {}
+    heard: set[tuple[int, str]] = set()
+    found = []
+    for (document, written), hop in zip(values, hops, strict=True):
+        value = _ASIDE.sub("", written)
+        host, results = value.partition(";")[0].strip("_"), _RESULT.findall(value)[:_MOST]
+        methods = {(document, method) for method, _ in results}
+        is_split = several_hosts and len(methods) <= 1
+        receiver, shared_hop = receivers.setdefault(document, (host, hop if is_split else None))
+        if host == receiver or (hop == shared_hop and _parent(host) == _parent(receiver)):
+            found += [
+                (document, f"{method}={result}")
+                for method, result in results
+                if (document, method) not in heard
+            ]
+            heard |= methods
+    return by_document(found)
 
 
 def mailing_list(view: View) -> list[Occurrences]:
     """RFC 2919 has a list's identifier in angle brackets, after any description."""
     firsts = dict(reversed(view.headers.values_of(b"list-id:"))).items()
     return by_document([(own, (_LIST.findall(v) or [v.strip("_")])[-1]) for own, v in firsts])
-
-
-def _results(headers: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
-    """The receiver writes on top, under its own name (RFC 8601). A sender may forge the rest."""
-    receivers: dict[int, str] = {}
-    heard: set[tuple[int, str]] = set()
-    for document, written in headers:
-        value = _ASIDE.sub("", written)
-        name = value.partition(";")[0].strip("_")
-        if receivers.setdefault(document, name) == name:
-            results = _RESULT.findall(value)[:_MOST]
-            yield from ((document, f"{a}={b}") for a, b in results if (document, a) not in heard)
-            heard.update((document, method) for method, _ in results)
 
 
 def _name_and_domain(value: str) -> tuple[str, str]:

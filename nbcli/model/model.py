@@ -35,6 +35,7 @@ class Tuning(msgspec.Struct, frozen=True):
     weights: dict[str, _Scalar] = {}  # by weighted field; 1 if missing
     biases: dict[str, _Scalar] = {}  # by label; 0 if missing
     documents: int = 0  # the model's size when they were fitted; 0 if they never were
+    importance: dict[str, float] = {}  # by column: its share of a table model's evidence
 
 
 class Scores(NamedTuple):

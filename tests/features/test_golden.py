@@ -48,7 +48,9 @@ def test_a_new_field_is_a_function_and_a_line_and_leaves_old_models_alone(monkey
     def parity(view):
         return [listed(["even", "odd"], view.tokens.counts % 2, view.rows)]
 
-    monkeypatch.setitem(registry.EXTRACTORS, "parity", registry.Extractor("text", parity, weight=1))
+    monkeypatch.setitem(registry.EXTRACTORS, "parity", registry.Extractor("text", parity))
+    names = [*registry.default_names(), "parity"]
+    monkeypatch.setattr("nbcli.model.choice.default_names", lambda: names)
 
     new = nbcli.load(write("new.json", saved_bytes(nbcli.train_texts(texts, labels))))
     assert "parity" in {term.field for term in nbcli.explain(new, texts[0], top=999).features}

@@ -84,7 +84,37 @@ def test_a_sender_cannot_vouch_for_itself(headers):
 def test_a_short_domain_is_its_own():
     own = sent_by('"abc.de" <a@mail.abc.de>\nReply-To: b@abc.de')
     model = nbcli.train_texts([own, own + b"more"], ["ham", "spam"])
-    assert model.tables["sender"].names.tolist() == ["address at mail.abc.de"]
+    assert model.tables["sender"].names.tolist() == []
+
+
+ICLOUD = """Authentication-Results: bimi.icloud.com; bimi=none
+Authentication-Results: dmarc.icloud.com; dmarc=fail header.from=bank.example
+X-DMARC-Info: pass=fail
+Authentication-Results: dkim-verifier.icloud.com;
+\tdkim=none
+Authentication-Results: spf.icloud.com; spf=softfail (a; b) smtp.mailfrom=c
+"""
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ICLOUD,
+        f"Received: by a.me.com\n{ICLOUD}Received: from bank.example\n",
+        ICLOUD + "Authentication-Results: dmarc.icloud.com; dmarc=pass\n",
+        ICLOUD + "Authentication-Results: arc.other.example; arc=pass\n",
+        ICLOUD + "Received: from a\nAuthentication-Results: arc.icloud.com; arc=pass\n",
+        "Authentication-Results: mx1.example.co.uk; spf=softfail\n"
+        "Authentication-Results: mx2.example.co.uk; dkim=none; dmarc=fail\n"
+        "Authentication-Results: other.co.uk; arc=pass\n",
+        "Authentication-Results: mx.example.org; spf=softfail; dkim=none; dmarc=fail\n"
+        "Authentication-Results: arc.example.org; arc=pass\n",
+    ],
+)
+def test_all_of_the_receivers_results_count_and_no_others(headers):
+    model = nbcli.train_texts([mail(), mail(headers=headers)], ["ham", "spam"])
+    results = sorted(model.tables["authentication"].names.tolist())
+    assert results == ["dkim=none", "dmarc=fail", "spf=softfail"]
 
 
 @pytest.mark.parametrize("folders", [["a", "b"], ["a", "b", "c"], ["a", "b", "Junk"]])

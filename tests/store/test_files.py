@@ -221,7 +221,7 @@ def test_an_edited_model_works_or_is_refused(saved, data):
         (lambda text: '{"name": "package"}', "not an nbcli model"),
         (lambda text: "\x80PK", "not an nbcli model"),
         (lambda text: "[" * 100_000 + "{", "not an nbcli model"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "upgrade nbcli"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "upgrade nbcli"),
     ],
 )
 def test_an_unusable_model_is_named(textbook, spoil, message):
