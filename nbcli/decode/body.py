@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from nbcli import limits
-from nbcli.decode.charset import codec_for, decode_text, detect_in_mail, is_utf8, meta_codec
+from nbcli.decode.charset import codec_for, decode_text, is_utf8, meta_codec
 from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import Part
 from nbcli.decode.transfer import decode_transfer, decode_words, unflowed
@@ -56,11 +56,19 @@ class Body:
         else:
             self._read_leaf(part)
 
-    def header_text(self, header: bytes) -> str:
-        """Raw bytes in a header are UTF-8 (RFC 6532) or, in older mail, in the body's charset."""
+    def header_text(self, head: bytes) -> str:
+        """Decode headers. Each is UTF-8 (RFC 6532) or, in older mail, in the body's charset."""
         codec = self._codec or self._encoding
         codec = None if (codec or "").startswith(("utf-16", "utf-32")) else codec
-        text = header.decode() if is_utf8(header) else self._decode(header, codec)
+        if is_utf8(head):
+            text = head.decode()
+        else:
+            headers = re.split(rb"\n(?![ \t])", head)
+            others = b"\n".join([header for header in headers if not is_utf8(header)])
+            other_codec = codec_for(others, codec, is_mail=True)
+            text = "\n".join(
+                [decode_text(line, "utf-8" if is_utf8(line) else other_codec) for line in headers]
+            )
         return decode_words(text, codec) if "=?" in text else text
 
     def _read_alternatives(self, parts: list[Part]) -> None:
@@ -131,9 +139,9 @@ class Body:
 
     def _decode(self, data: bytes, codec: str | None) -> str:
         if not codec:
-            codec = codec_for(data, None, detect_in_mail)
+            codec = codec_for(data, None, is_mail=True)
             self._codec = self._codec or codec
-        return decode_text(data, codec)
+        return decode_text(data, codec, is_mail=True)
 
 
 def _leaves(part: Part) -> Iterator[Part]:

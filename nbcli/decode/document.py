@@ -7,12 +7,11 @@ from nbcli import limits
 from nbcli.decode.body import Body
 from nbcli.decode.charset import decode_text, meta_codec
 from nbcli.decode.excerpt import excerpt
-from nbcli.decode.mime import HEADER_LINES, MimeParser
+from nbcli.decode.mime import MimeParser, head_span
 from nbcli.errors import LimitError
 
 Kind = Literal["auto", "mail", "text", "html"]
 
-_HEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From (?!\s*:).*+\n)*+(%s)" % HEADER_LINES)
 _MAIL_HEADER = re.compile(
     rb"^(?:(?:subject|received|message-id|content-type|mime-version|return-path|newsgroups)"
     rb"[ \t]*:|(?:from|to)[ \t]*:.*@)",
@@ -21,6 +20,8 @@ _MAIL_HEADER = re.compile(
 _KEY_HEADER = rb"\n(?i:%s)[ \t]*+:.*+(?:\n[ \t].*+)*+"
 _SUBJECT = re.compile(r"\n(?i:subject)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.ASCII)
 _HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
+_NAMES_SPAM = re.compile("spam|junk|bulk", re.IGNORECASE | re.ASCII)
+_MOST_REPORTS = 3  # one within another
 _LIST_CHARACTERS = 8192
 
 
@@ -42,7 +43,7 @@ def read_document(
         content, encoding = content.encode(errors="replace"), "utf-8"
     if kind in ("auto", "mail"):
         message = content if b"\n" in content else content.replace(b"\r", b"\n")
-        start, end = _head_span(message)
+        start, end = head_span(message)
         if kind == "mail" or _is_mail(message, start, end):
             return _read_mail(message, start, end, encoding, was_text)
     if len(content) > limits.DOCUMENT_BYTES:
@@ -58,14 +59,7 @@ def read_document(
 
 
 def starts_as_mail(content: bytes) -> bool:
-    return _is_mail(content, *_head_span(content))
-
-
-def _head_span(content: bytes) -> tuple[int, int]:
-    """Where the header lines are, without any mbox envelope."""
-    found = _HEAD.match(content, 0, limits.DOCUMENT_BYTES)
-    assert found  # the pattern matches the empty string
-    return found.span(1) if found.start(1) < found.end(1) else (0, 0)
+    return _is_mail(content, *head_span(content))
 
 
 def _is_mail(content: bytes, start: int, end: int) -> bool:
@@ -77,20 +71,37 @@ def _is_mail(content: bytes, start: int, end: int) -> bool:
 
 
 def _read_mail(
-    message: bytes, start: int, end: int, encoding: str | None, was_text: bool
+    message: bytes, start: int, end: int, encoding: str | None, was_text: bool, reports: int = 0
 ) -> Decoded:
     # Callers stop at different places past the limit, and must agree.
-    root = MimeParser().part_with_head(
-        message, start, end, min(len(message), limits.DOCUMENT_BYTES)
-    )
+    size = min(len(message), limits.DOCUMENT_BYTES)
+    root = MimeParser().part_with_head(message, start, end, size)
+    may_be_report = root.content_type == "multipart/mixed" and b"x-spam-type" in message
+    if may_be_report and reports < _MOST_REPORTS:
+        from nbcli.decode.earlier_filters import as_report
+
+        if report := as_report(message):
+            mail = _read_mail(report.mail, *head_span(report.mail), encoding, was_text, reports + 1)
+            notice = "\n".join(Body(report.notice, encoding, was_text).texts)
+            foreign = report.foreign_text(notice, "\n".join(mail))
+            return mail._replace(text=f"{mail.text}\n{foreign}") if foreign else mail
     body = Body(root, encoding, was_text)
     head = message[start:end] if end - start <= limits.HEADER_BYTES else _cut(message, start, end)
     lines = body.header_text(head.replace(b"\r\n", b"\n") if b"\r" in head else head)
-    found = _SUBJECT.search("\n" + lines)
-    subject = found[1] if found else ""
+    subject = _subject(lines)
+    if "X-Spam-Prev-" in lines or _NAMES_SPAM.search(subject):
+        from nbcli.decode.earlier_filters import without_tags
+
+        lines = without_tags(lines)
+        subject = _subject(lines)
     text = excerpt("\n".join([subject, *body.texts]), limits.MAIL_TEXT)
-    lists = [_as_lines(own) if own else "" for own in (body.links, body.alts, body.attachments)]
+    lists = map(_as_lines, (body.links, body.alts, body.attachments))
     return Decoded(text, subject, lines or "\n", *lists)
+
+
+def _subject(head: str) -> str:
+    found = _SUBJECT.search("\n" + head)
+    return found[1] if found else ""
 
 
 def _cut(message: bytes, start: int, end: int) -> bytes:

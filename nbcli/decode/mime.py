@@ -10,9 +10,9 @@ from nbcli.decode.charset import declared_codec, decode_text, is_utf8
 from nbcli.decode.excerpt import both_ends
 from nbcli.decode.transfer import decode_transfer, decode_words
 
-HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
-
-_HEAD = re.compile(rb"(?:>?From .*+\n)?%s" % HEADER_LINES)
+_HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
+_MAIL_HEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From (?!\s*:).*+\n)*+(%s)" % _HEADER_LINES)
+_PART_HEAD = re.compile(rb"(?:>?From .*+\n)?%s" % _HEADER_LINES)
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
 _CONTENT_HEADER = re.compile(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition|id))" + _VALUE)
 _SUBJECT = re.compile(rb"\n(?i:subject)" + _VALUE)
@@ -142,8 +142,15 @@ class MimeParser:
         return places + last[::-1]
 
 
+def head_span(message: bytes) -> tuple[int, int]:
+    """Return where a mail's header lines are, without any mbox envelope."""
+    found = _MAIL_HEAD.match(message, 0, limits.DOCUMENT_BYTES)
+    assert found  # the pattern matches the empty string
+    return found.span(1) if found.start(1) < found.end(1) else (0, 0)
+
+
 def _head_end(data: bytes, start: int, end: int) -> int:
-    found = _HEAD.match(data, start, end)
+    found = _PART_HEAD.match(data, start, end)
     return found.end() if found else start
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import islice
 
 from nbcli import limits
-from nbcli.decode.charset import declared_codec, decode_text, detect_in_mail
+from nbcli.decode.charset import declared_codec, decode_text
 from nbcli.decode.excerpt import excerpt
 
 _NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
@@ -81,7 +81,7 @@ def _decode_run(run: str, codec: str | None) -> str:
             _from_base64(encoded) if encoding in "bB" else binascii.a2b_qp(encoded, header=True)
         )
     texts = [
-        decode_text(bytes(data), declared_codec(label[:40]) or codec, detect_in_mail)
+        decode_text(bytes(data), declared_codec(label[:40]) or codec, is_mail=True)
         for label, data in pieces
     ]
     return "".join(texts).replace("\n", " ")

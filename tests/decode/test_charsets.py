@@ -1,10 +1,14 @@
+import base64
 import codecs
+import encodings.aliases
 import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from nbcli.decode.charset import as_utf8
+from nbcli.decode.charset import as_utf8, declared_codec, decode_text
 from nbcli.decode.document import read_document
 from tests.support import mail
 
@@ -95,11 +99,65 @@ def test_a_mail_given_as_characters_is_not_decoded_again():
     assert read_document("Content-Type: text/plain; charset=koi8-r\n\nда").text.strip() == "да"
 
 
-def test_declared_text_and_utf8_need_no_detector():
+def test_declared_text_utf8_and_english_need_no_detector():
     script = (
         "import sys; from nbcli.decode.document import read_document as read\n"
         "read('Subject: é\\n\\né'.encode())\n"
         "read(b'Subject: \\xe9\\nContent-Type: text/plain; charset=utf-8\\n\\n\\xe9')\n"
+        "read(b'Subject: \\xa35 off\\n\\nonly \\xa320')\n"
         "sys.exit('chardet' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("Robbie signs £80m deal", "It costs £5", "payee,amount\nTesco,£12.50\nBoots,-£3.99"),
+        *("Acme® ©2026", "Only €5 – don’t wait…", "“Free” at 20°", "The café took £5 off the bill"),
+    ],
+)
+def test_undeclared_signs_among_english(text):
+    data = text.encode("cp1252")
+    assert (
+        body(data) == read_document(data).text == b"".join(as_utf8([data], None)).decode() == text
+    )
+
+
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [
+        ("cp1250", "Łukasz mieszka w Łodzi i właśnie kupił nowy samochód"),
+        ("cp850", "Der König von Köln möchte schöne Grüße an die Bürger schicken"),
+    ],
+)
+def test_letters_with_the_bytes_of_signs_stay_letters(codec, text):
+    assert read_document(text.encode(codec)).text == text
+
+
+@pytest.mark.parametrize(
+    "label", ["cp850", "IBM437", "cp858", "mac-latin2", "hp-roman8", "iso8859_15", "cp500", "UTF7"]
+)
+def test_any_charset_that_python_knows_is_read_as_declared(label):
+    text = "déjà payé".replace("à", "a" if label == "mac-latin2" else "à")
+    assert body(text.encode(label), label).startswith(text)
+    word = f"=?{label}?b?{base64.b64encode(text.encode(label)).decode()}?="
+    assert read_document(mail(subject=word)).subject == f" {text}"
+
+
+@pytest.mark.parametrize("label", ["cp037", "hex", "rot13", "punycode", "idna", "undefined", "a\0"])
+def test_a_label_that_no_reader_follows_hides_nothing(label):
+    assert body(b"cheap pills-here", label) == "cheap pills-here"
+
+
+@given(st.lists(st.sampled_from([b"\x1b.J", b"\x1bN", b"\x1b$B", b"\\ud800"]) | st.binary()))
+def test_no_declared_charset_fails(pieces):
+    for label in sorted({*encodings.aliases.aliases.values(), "unicode_escape"}):
+        decode_text(b"".join(pieces), declared_codec(label), is_mail=True).encode()
+
+
+@pytest.mark.parametrize("content_type", ["", "Content-Type: text/plain; charset=iso-8859-1\n"])
+def test_a_bad_byte_garbles_only_its_own_header(content_type):
+    message = b"X-Mailer: caf\xe9\n" + mail(headers=f"Cc: Zoë\n{content_type}", subject=RUSSIAN)
+    decoded = read_document(message)
+    assert (decoded.subject, "\nCc: Zoë\n" in decoded.head) == (f" {RUSSIAN}", True)
