@@ -1,4 +1,4 @@
-"""The process that our executables run in."""
+"""Sets up, isolates and ends the process that our executables run in."""
 
 import gc
 import os
@@ -25,7 +25,7 @@ def leave(code: int) -> NoReturn:
 
 
 def isolated(work: Callable[[], Result]) -> Result:
-    """`work()` in a child process, so that however it fails, we get an NbcliError.
+    """Return `work()` from a child process, so that however it fails, we get an NbcliError.
 
     A library may end its process from C, as OpenBLAS does when it is short of memory.
     """

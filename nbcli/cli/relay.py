@@ -1,4 +1,4 @@
-"""One mail from a stream to stdout. Whatever goes wrong, it comes out, and no forged verdict."""
+"""Passes one mail to stdout. Whatever goes wrong it comes out, and with no forged verdict."""
 
 import os
 import signal
@@ -12,6 +12,7 @@ from nbcli import limits
 from nbcli.cli.console import emit, log
 from nbcli.cli.process import isolated
 from nbcli.errors import OptionError, in_words
+from nbcli.mail.judging import read_start
 from nbcli.mail.stamp import stamp
 
 Result = TypeVar("Result")
@@ -23,23 +24,23 @@ def relay(
     headers: Callable[[Result], Mapping[str, str]],
     removed: bytes,
 ) -> Result | None:
-    """Returns what `judge` made of the mail's start, or None if it failed, which is logged."""
+    """Return what `judge` made of the mail's start, or None if it failed, which is logged."""
     start, result = b"", None
     try:
         os.set_blocking(source.fileno(), True)
-        start = source.read(limits.DOCUMENT_BYTES + 1)  # without the memory, it takes nothing
+        start = read_start(source)  # without the memory, it takes nothing
         result = isolated(partial(_guarded, judge, start))
     except Exception as error:
         log(f"the mail was not filtered: {in_words(error)}")
-    pieces = (iter(partial(part.read, limits.MB), b"") for part in (BytesIO(start), source))
-    ours = {} if result is None else headers(result)
-    for block in stamp(chain.from_iterable(pieces), ours, removed):
+    blocks = (iter(partial(part.read, limits.MB), b"") for part in (BytesIO(start), source))
+    added = {} if result is None else headers(result)
+    for block in stamp(chain.from_iterable(blocks), added, removed):
         emit(block)
     return result
 
 
 def refusing(fault: str) -> Callable[[bytes], NoReturn]:
-    """The judge for a command line that makes no sense."""
+    """Return the judge for a command line that makes no sense."""
 
     def judge(_: bytes) -> NoReturn:
         raise OptionError(fault)

@@ -1,1 +1,1 @@
-"""In the path of mail: header stamping, SpamAssassin's spamd protocol, and its server."""
+"""These modules put verdicts to work on real mail, as a filter, a server or bogofilter."""

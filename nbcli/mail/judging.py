@@ -1,9 +1,9 @@
-"""A verdict as mail systems want it. Importing this loads no numpy."""
+"""Turns a prediction into the verdict that mail systems want. Importing this loads no numpy."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
-from nbcli.errors import ModelError
+from nbcli import limits
 from nbcli.roles import is_junk
 from nbcli.settings import SPAM, UNSURE
 
@@ -25,22 +25,22 @@ class Judgement(NamedTuple):
     rest: float = 0.5
 
     @classmethod
-    def of(cls, likeliest: "Prediction", min_confidence: float) -> "Judgement":
-        """`likeliest` was made without a `min_confidence`."""
-        confidence = likeliest.confidence or 0.0
-        if likeliest.label == UNSURE:
+    def of(cls, prediction: "Prediction", min_confidence: float) -> "Judgement":
+        """Judge by a prediction that was made without a `min_confidence`."""
+        confidence = prediction.confidence or 0.0
+        if prediction.label == UNSURE:
             return cls(confidence=confidence)
-        shares = {True: 0.0, False: 0.0}
-        for label, share in likeliest.posteriors.items():
-            shares[is_junk(label)] += share or 0
-        return cls(
-            likeliest.label if confidence >= min_confidence else UNSURE,
-            confidence,
-            likeliest.label,
-            is_junk(likeliest.label) and shares[True] >= min_confidence,
-            junk=shares[True],
-            rest=shares[False],
-        )
+        posteriors = prediction.posteriors.items()
+        junk = sum([posterior or 0 for label, posterior in posteriors if is_junk(label)])
+        rest = sum([posterior or 0 for label, posterior in posteriors if not is_junk(label)])
+        label = prediction.label if confidence >= min_confidence else UNSURE
+        is_spam = is_junk(prediction.label) and junk >= min_confidence
+        return cls(label, confidence, prediction.label, is_spam, junk, rest)
+
+
+def read_start(file: IO[bytes]) -> bytes:
+    """Read as much of a mail as is ever judged."""
+    return file.read(limits.DOCUMENT_BYTES)
 
 
 def judge_mail(model: "Model", message: bytes, min_confidence: float) -> Judgement:
@@ -49,16 +49,13 @@ def judge_mail(model: "Model", message: bytes, min_confidence: float) -> Judgeme
     return Judgement.of(classify(model, message, read_as="mail"), min_confidence)
 
 
-def require_junk(model: "Model", path: str) -> None:
-    if not model.settings.text or not any(map(is_junk, model.labels)):
-        raise ModelError(
-            f"{path} has no label {SPAM!r} or 'junk' for mail",
-            "train a model on spam=FOLDER and ham=FOLDER",
-        )
+def knows_spam(model: "Model") -> bool:
+    """Return whether a model reads text and has a label for junk."""
+    return bool(model.settings.text) and any(map(is_junk, model.labels))
 
 
-def own_label(documents: Mapping[str, int], is_spam: bool) -> str:
-    """What a model with these classes calls spam or ham, so that a correction adds no class."""
+def label_for(documents: Mapping[str, int], is_spam: bool) -> str:
+    """Return what a model with these classes calls spam or ham, so a correction adds no class."""
     alike = [label for label in documents if is_junk(label) == is_spam]
     if is_spam:
         return max(alike, key=documents.__getitem__, default=SPAM)

@@ -1,4 +1,4 @@
-"""The connections of `nbcli serve`. Each is answered by the thread that accepted it."""
+"""Handles the connections of `nbcli serve`. Each is answered by the thread that accepted it."""
 
 import errno
 import io
@@ -61,7 +61,7 @@ class _Server:
                 continue
             with client, self._counted() as clients:
                 try:
-                    self._converse(_Connection(client), clients)
+                    self._respond(_Connection(client), clients)
                 except Exception as error:
                     self._service.log(f"a reply was not sent: {error!r}")
 
@@ -80,7 +80,7 @@ class _Server:
                 self._clients -= 1
                 self._counting.notify()
 
-    def _converse(self, connection: "_Connection", clients: int) -> None:
+    def _respond(self, connection: "_Connection", clients: int) -> None:
         with SpooledTemporaryFile(_IN_MEMORY) as message:
             try:
                 if clients > limits.CONNECTIONS:
@@ -102,8 +102,8 @@ class _Server:
             if len(lines) > _MOST_HEADERS:
                 raise Refusal("EX_PROTOCOL", "too many headers")
         request = Request.parse(lines)
-        for piece in request.message(_body(stream, request.length)):
-            message.write(piece)
+        for block in request.message(_body(stream, request.length)):
+            message.write(block)
         return self._service.answer(request, message)
 
 
@@ -126,8 +126,8 @@ class _Connection(io.RawIOBase):
 
     def send(self, reply: Iterable[bytes]) -> None:
         self._deadline = time.monotonic() + limits.REQUEST_SECONDS
-        for piece in reply:
-            self._in_time().sendall(piece)
+        for block in reply:
+            self._in_time().sendall(block)
 
     def _in_time(self) -> socket.socket:
         if (left := self._deadline - time.monotonic()) <= 0:
@@ -144,9 +144,9 @@ def _line(stream: IO[bytes]) -> bytes:
 
 def _body(stream: IO[bytes], length: int | None) -> Iterator[bytes]:
     left = limits.REQUEST_BYTES + 1 if length is None else length
-    while piece := stream.read(min(left, _IN_MEMORY)):
-        left -= len(piece)
-        yield piece
+    while block := stream.read(min(left, _IN_MEMORY)):
+        left -= len(block)
+        yield block
     if left and length is not None:
         raise Refusal("EX_PROTOCOL", "the message is shorter than its Content-length")
 

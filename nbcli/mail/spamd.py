@@ -1,4 +1,4 @@
-"""SpamAssassin's spamd protocol, as its spamd/PROTOCOL file has it. Bytes in, bytes out."""
+"""Reads requests and writes replies as SpamAssassin's spamd/PROTOCOL file describes them."""
 
 import math
 import re
@@ -30,7 +30,7 @@ _MOST_POINTS = 99.9
 
 
 class Refusal(NbcliError):
-    """A request that gets an error for an answer."""
+    """This is raised for a request that gets an error for an answer."""
 
     def __init__(self, name: str, reason: str) -> None:
         super().__init__(reason)
@@ -59,19 +59,19 @@ class Request(NamedTuple):
         if length is not None and not re.fullmatch(r"[0-9]{1,18}", length):
             raise Refusal("EX_PROTOCOL", "bad Content-length")
         size = None if length is None else int(length)
-        check_size(size or 0)
+        _check_size(size or 0)
         user = written.get("user", "").encode("latin-1")
         return cls(found[1], (int(found[2]), int(found[3])), headers, user, size)
 
     def message(self, body: Iterable[bytes]) -> Iterator[bytes]:
         size = 0
-        for piece in _inflated(body) if "compress" in self.headers else body:
-            size += len(piece)
-            check_size(size)
-            yield piece
+        for block in _inflated(body) if "compress" in self.headers else body:
+            size += len(block)
+            _check_size(size)
+            yield block
 
-    def lesson(self) -> tuple[str, str | None]:
-        """What a TELL asks of the local model: ("set", label), ("remove", None) or ("", None)."""
+    def correction(self) -> tuple[str, str | None]:
+        """Return what a TELL asks for: ("set", label), ("remove", None) or ("", None)."""
         sets, removes = ("local" in self.headers.get(name, "") for name in ("set", "remove"))
         label = self.headers.get("message-class")
         if sets and (removes or label not in ("spam", "ham")):
@@ -82,7 +82,7 @@ class Request(NamedTuple):
         return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode()
 
     def reply_above(self, length: int, score: "Score") -> bytes:
-        """What precedes a body. Exim speaks 1.2, and wants nothing before `Spam:`."""
+        """Return what precedes a body. Exim speaks 1.2, and wants nothing before `Spam:`."""
         size, spam = f"Content-length: {length}", score.header
         if self.version >= (1, 3):
             return self.reply(size, spam)
@@ -102,9 +102,9 @@ class Score(NamedTuple):
     @classmethod
     def of(cls, judgement: Judgement, min_confidence: float) -> "Score":
         """A point is a unit of log odds, and the threshold stands at `min_confidence`."""
-        least = min(max(min_confidence, 0.5), 1 - 1e-15)
+        cutoff = min(max(min_confidence, 0.5), 1 - 1e-15)
         odds = _log(judgement.junk) - _log(judgement.rest)
-        points = THRESHOLD + odds - math.log(least / (1 - least))
+        points = THRESHOLD + odds - math.log(cutoff / (1 - cutoff))
         # Exim compares the numbers as they are printed, so they must agree with the verdict.
         is_spam = judgement.is_spam
         low, high = (THRESHOLD, _MOST_POINTS) if is_spam else (-_MOST_POINTS, THRESHOLD - 0.1)
@@ -121,12 +121,12 @@ class Score(NamedTuple):
 
 
 def head_length(start: bytes) -> int | None:
-    """How much of a message HEADERS returns."""
+    """Return how much of a message HEADERS returns."""
     blank = _HEAD_END.search(start)
     return blank.end() if blank else None
 
 
-def check_size(size: int) -> None:
+def _check_size(size: int) -> None:
     if size > limits.REQUEST_BYTES:
         raise Refusal("EX_DATAERR", f"the message is over {limits.REQUEST_BYTES // limits.MB} MB")
 
@@ -134,10 +134,10 @@ def check_size(size: int) -> None:
 def _inflated(body: Iterable[bytes]) -> Iterator[bytes]:
     inflater = zlib.decompressobj()
     with suppress(zlib.error):
-        for piece in body:
-            while not inflater.eof and (inflated := inflater.decompress(piece, limits.MB)):
+        for block in body:
+            while not inflater.eof and (inflated := inflater.decompress(block, limits.MB)):
                 yield inflated
-                piece = inflater.unconsumed_tail
+                block = inflater.unconsumed_tail
     if not inflater.eof:
         raise Refusal("EX_PROTOCOL", "the message is not whole zlib data")
 

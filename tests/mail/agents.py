@@ -1,4 +1,4 @@
-"""Delivering a mail to ./Maildir with a real delivery agent."""
+"""Delivers a mail to ./Maildir with a real delivery agent."""
 
 import os
 import subprocess
@@ -12,8 +12,8 @@ AGENTS = [pytest.param(agent, marks=needs(agent)) for agent in ("procmail", "mai
 
 
 def deliver(agent, recipe, message):
-    """Returns the file that the mail became."""
-    for part in ("cur", "new", "tmp", ".Junk/cur", ".Junk/new", ".Junk/tmp"):
+    """Return the file that the mail became."""
+    for part in ("cur", "new", "tmp"):
         os.makedirs(f"Maildir/{part}", exist_ok=True)
     settings = f'HOME="{Path.cwd()}"\nPYTHONPATH="{os.environ.get("PYTHONPATH", "")}"\n'
     if agent == "procmail":

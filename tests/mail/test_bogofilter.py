@@ -120,7 +120,7 @@ def test_delivery_agents(program, taught, agent, flags):
     launcher(".local/bin/nbcli-bogofilter", OURS if ours else [shutil.which("bogofilter")])
     recipe = blocks(ROOT / "docs/mail.md", agent)[0]
     recipe = re.sub(r"nbcli filter -m \S+json", f"nbcli-bogofilter {flags}", recipe)
-    recipe = recipe.replace("X-Spam-Flag: YES", "X-Bogosity: Spam, tests=bogofilter")
+    recipe = re.sub(r"\^.*X-Spam-Flag: YES", "^X-Bogosity: Spam, tests=bogofilter", recipe)
     for mail, folder in ((SPAM, ".Junk"), (HAM, "new")):
         delivered = deliver(agent, recipe, mail)
         assert delivered.parts[1] == folder

@@ -19,7 +19,6 @@ from tests.support import (
     SPAM,
     blocks,
     launcher,
-    needs,
     objects,
     run,
     write,
@@ -144,13 +143,21 @@ def test_the_recipes_for_delivery_agents(trained, agent, message, has_model, fol
     assert unstamped(delivered.read_bytes()).rstrip() == message.rstrip()
 
 
-@needs("procmail")
-@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
-def test_procmail_finds_no_forgery_below_a_line_that_holds_a_cr(end):
-    launcher("nbcli")
-    message = b"To: a%s\r\nX-Nbcli-Label: ham\n\nbody\n" % end
-    rule = ":0\n* ^X-Nbcli-Label: ham\n$HOME/Maildir/.Junk/\n"
-    fooled = deliver("procmail", rule, message)
-    assert fooled.parts[1] == ".Junk"
-    fooled.unlink()
-    assert deliver("procmail", ":0fw\n| $HOME/nbcli filter\n" + rule, message).parts[1] == "new"
+@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("envelope", [b"", b"From a@example.org Thu Jan  1 00:00:00 2026\n"])
+@pytest.mark.parametrize(
+    ("message", "has_model", "folder"),
+    [(SPAM, True, ".Junk"), (HAM, True, "new"), (HAM, False, "new")],
+    ids=["spam", "ham", "no model"],
+)
+def test_the_recipes_see_no_verdict_in_a_crlf_body(
+    trained, agent, envelope, message, has_model, folder
+):
+    launcher(".local/bin/nbcli")
+    if has_model:
+        os.rename(trained, "mail-model.json")
+    quoted = b"X-Nbcli-Label: spam\nX-Nbcli-Confidence: 1.0000\nX-Spam-Flag: YES\n"
+    message = (quoted + message + quoted).replace(b"\n", b"\r\n")
+    delivered = deliver(agent, blocks(ROOT / "docs/mail.md", agent)[0], envelope + message)
+    assert delivered.parts[1] == folder
+    assert message.partition(b"\r\n\r\n")[2] in delivered.read_bytes()

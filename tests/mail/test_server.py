@@ -53,14 +53,14 @@ def test_spamc(server):
     assert spamc() == spamc("--headers")
     assert spamc().startswith(b"X-Nbcli-Label: spam\n")
     assert spamc().endswith(b" required=5.0\n" + SPAM)
-    for lesson, reply in (
+    for correction, reply in (
         ("spam", b"successfully"),
         ("spam", b"already"),
         ("ham", b"successfully"),
         ("forget", b"successfully"),
         ("forget", b"already"),
     ):
-        assert reply in spamc("-L", lesson)
+        assert reply in spamc("-L", correction)
 
 
 def test_aiospamc(server):
@@ -106,12 +106,13 @@ def test_older_protocols_are_answered_as_spamd_does(server):
 
 @needs("spamc")
 @pytest.mark.parametrize("options", [(), ("--headers",)])
-def test_spamc_gets_no_forgery_below_a_line_that_holds_a_cr(server, options):
-    message = b"To: a\n\r\n" + FORGED + b"Cc: b\n\nbody\n"
+@pytest.mark.parametrize("blank", [b"\n\n", b"\n\r\n", b"\r\n\n", b"\r\n\r\n"])
+def test_spamc_gets_the_body_back_after_a_blank_line_of_either_kind(server, options, blank):
+    message = b"To: a" + blank + FORGED + b"Cc: b\n\nbody\n"
     done = subprocess.run(
-        ["spamc", "-x", "-U", "socket", *options], input=message, capture_output=True
+        ["spamc", "-x", "-U", "socket", *options], input=FORGED + message, capture_output=True
     )
-    assert done.stdout.endswith(b" required=5.0\nTo: a\n\r\nCc: b\n\nbody\n")
+    assert done.stdout.endswith(b" required=5.0\n" + message)
 
 
 def test_a_message_over_the_limit_is_judged_on_its_start(server, mail_model):
@@ -145,10 +146,10 @@ def test_junk_counts_as_spam_and_corrections_go_to_the_models_own_labels():
 @given(st.floats(0, 1), st.floats(0, 1))
 def test_points_agree_with_the_verdict_as_printed(share, least):
     top, label = max((share, "spam"), (1 - share, "ham"))
-    likeliest = SimpleNamespace(
+    prediction = SimpleNamespace(
         label=label, confidence=top, posteriors={"spam": share, "ham": 1 - share}
     )
-    judgement = Judgement.of(likeliest, least)
+    judgement = Judgement.of(prediction, least)
     score = Score.of(judgement, least)
     assert (float(score.header.split()[3]) >= 5.0) == score.is_spam == (judgement.label == "spam")
 
@@ -203,7 +204,7 @@ LINES = st.lists(st.sampled_from(WORDS) | st.binary(max_size=4), max_size=4).map
 def test_any_request_is_parsed_or_refused(first, lines, body):
     try:
         request = Request.parse([first, *lines])
-        list(request.message([body])), request.lesson()
+        list(request.message([body])), request.correction()
         reply = request.reply()
     except Refusal as refusal:
         reply = refusal.reply
@@ -262,9 +263,37 @@ def test_a_port_is_on_loopback(trained):
             assert client.recv(99) == b"SPAMD/1.5 0 PONG\r\n"
 
 
-def test_a_model_without_spam_is_refused():
-    run("train", SAMPLES / "tickets.csv")
-    assert "no label 'spam'" in run("serve", "--socket", "socket", code=1).err
+@pytest.mark.parametrize("source", [None, "tickets.csv", "fruit.csv", "corpus/ham", "empty"])
+def test_no_mail_is_spam_until_there_is_a_model_with_spam(mail_model, source):
+    if source == "empty":
+        write("model.json", "")
+    elif source:
+        run("learn", *["-l", "ham"] * (source == "corpus/ham"), SAMPLES / source)
+    with serving() as server:
+        assert b"no mail is spam until model.json" in server.stderr.readline()
+        for verb in ("CHECK", "SYMBOLS", "REPORT", "REPORT_IFSPAM", "HEADERS", "PROCESS"):
+            reply = ask(verb, FORGED + SPAM)
+            assert reply.startswith(b"SPAMD/1.1 0 EX_OK") and b"\r\nSpam: False ; " in reply
+        assert reply.endswith(b" required=5.0\n" + SPAM)
+        nbcli.save(mail_model, "model.json", force=True)
+        assert b"Spam: True" in ask("CHECK")
+
+
+@pytest.mark.parametrize(
+    ("options", "path"), [((), "model.json"), (("--user-models", "users"), "users/ann.json")]
+)
+def test_corrections_start_a_model(options, path):
+    with serving("--allow-learn", *options):
+        assert ask("TELL", SPAM, "User: ann", "Remove: local") == b"SPAMD/1.1 0 EX_OK\r\n\r\n"
+        assert b"DidSet" in ask("TELL", HAM, "User: ann", "Message-class: ham", "Set: local")
+        assert b"False" in ask("CHECK", SPAM, "User: ann")
+        assert b"DidSet" in ask("TELL", SPAM, "User: ann", *LEARN_SPAM)
+    assert nbcli.load(path).documents == {"ham": 1, "spam": 1}
+
+
+def test_a_damaged_model_is_refused_at_the_start():
+    write("model.json", '{"format": "nbcli"')
+    assert "damaged" in run("serve", "--socket", "socket", code=1).err
 
 
 def test_a_crowd(trained):

@@ -5,7 +5,7 @@ import pytest
 
 import nbcli
 from nbcli import limits
-from nbcli.mail.served import ServedModels
+from nbcli.mail.service import ServedModels
 from tests.support import HAM, SPAM, write
 from tests.trials import ask, serving
 

@@ -14,7 +14,7 @@ from nbcli.cli.process import leave
 from nbcli.cli.relay import refusing, relay
 from nbcli.errors import in_words
 from nbcli.mail.judging import MIN_CONFIDENCE, Judgement, judge_mail
-from nbcli.mail.stamp import ALL_VERDICTS, OURS, headers_of
+from nbcli.mail.stamp import ALL_VERDICTS, OUR_VERDICTS, headers_of
 
 _TRY_AGAIN = 75  # EX_TEMPFAIL; with any other code, a mail system bounces the message
 
@@ -62,8 +62,9 @@ def command(
 
 def _deliver(judge: Callable[[bytes], Judgement], strict: bool, keep_headers: bool) -> NoReturn:
     headers = partial(headers_of, flag=not keep_headers)
+    removed = OUR_VERDICTS if keep_headers else ALL_VERDICTS
     try:
-        judgement = relay(sys.stdin.buffer, judge, headers, OURS if keep_headers else ALL_VERDICTS)
+        judgement = relay(sys.stdin.buffer, judge, headers, removed)
     except BrokenPipeError:
         raise
     except (OSError, MemoryError) as error:

@@ -39,16 +39,22 @@ def command(
       nbcli serve --socket ~/nbcli.sock &
       spamc -U ~/nbcli.sock < mail.txt
     """
-    from nbcli.mail.served import ServedModels
     from nbcli.mail.server import serve
-    from nbcli.mail.service import Service
+    from nbcli.mail.service import ServedModels, Service
 
     if bool(socket) == (port is not None):
         raise click.UsageError("give either --socket PATH or --port N")
     address = os.path.expanduser(socket) if socket else port or 0
     # What could not be done is an error, which --quiet does not hide.
-    models = ServedModels(path, user_models and os.path.expanduser(user_models), log)
+    models = ServedModels(
+        os.path.expanduser(path), user_models and os.path.expanduser(user_models), log
+    )
     service = Service(models, min_confidence, allow_learn, log)
     gc.freeze()
     gc.set_threshold(1000)  # unlike a batch, a server runs long enough for cycles to add up
-    serve(service, address, Reporter(quiet).note)
+
+    def announce(message: str) -> None:
+        Reporter(quiet).note(message)
+        models.warn_if_untrained()
+
+    serve(service, address, announce)
