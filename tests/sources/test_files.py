@@ -172,6 +172,7 @@ def test_clutter_in_a_corpus_is_skipped(textbook):
         ("a.pst", b"!BDN", "readpst"),
         ("a.gz", gzip.compress(b"free money" * 99)[:-9], "damaged"),
     ],
+    ids=["pdf", "docx", "xlsx", "msg", "pst", "gz"],
 )
 def test_unsupported_files_are_named(textbook, name, head, remedy):
     done = run("classify", write(name, head), "corpus/spam", "--format", "label", code=1)
