@@ -1,60 +1,166 @@
 """Which features each document of a batch has."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from nbcli.arrays import Array, Strings, offsets, run_bounds, sums, where, widths
+from nbcli.arrays import (
+    Array,
+    Strings,
+    bounds_of,
+    joined,
+    offsets,
+    owners,
+    run_bounds,
+    sums,
+    where,
+    widths,
+)
 from nbcli.hashing import KEY_MASK, SLOT_MASK
+
+Part = TypeVar("Part")
 
 
 class Matrix(NamedTuple):
-    """A sparse documents-by-features matrix of one field, stored feature by feature."""
+    """A sparse documents-by-features matrix, stored feature by feature."""
 
-    keys: Array  # (features,), sorted
+    keys: Array  # (features,), sorted within a field
     uses: Array  # (features,): how many documents have each
     documents: Array  # (entries,): those documents
     values: Array | None  # (entries,): how often; None when only presence counts
     names: Strings | None = None  # (features,); scoring needs none
 
-    @classmethod
-    def of(cls, cells: Array, *, counted: bool) -> "Matrix":
-        """From a sorted cell for each occurrence: its feature's key plus its document."""
-        bounds = run_bounds(cells)
-        cells = cells.take(bounds[:-1])
-        keys = cells & KEY_MASK
-        key_bounds = run_bounds(keys)
-        cells &= SLOT_MASK
-        values = widths(bounds) if counted else None
-        return cls(keys.take(key_bounds[:-1]), widths(key_bounds), cells.view(np.intp), values)
-
     def spread(self, per_feature: Array) -> Array:
-        """Each entry's value times that of its feature: (entries,)."""
+        """Return each entry's value times that of its feature: (entries,)."""
         spread: Array = per_feature.repeat(self.uses)
         return spread if self.values is None else spread * self.values
 
     def totals(self, size: int) -> Array:
-        """The sum of each document's row: (size,)."""
+        """Return the sum of each document's row: (size,)."""
         return sums(self.documents, self.values, size)
 
-    def select(self, wanted: Array) -> "Matrix":
-        """The rows of the documents in a mask, renumbered."""
-        kept = wanted[self.documents]
-        uses = widths(offsets(kept)[offsets(self.uses)])
-        used = where(uses > 0)
+    def cut(self, features: slice, entries: slice) -> "Matrix":
+        """Return a view of some adjacent features, whose entries the caller has found."""
         return Matrix(
-            self.keys[used],
-            uses[used],
-            offsets(wanted)[self.documents[kept]],
-            None if self.values is None else self.values[kept],
-            self.names and self.names.take(used).packed(),
+            self.keys[features],
+            self.uses[features],
+            self.documents[entries],
+            None if self.values is None else self.values[entries],
+            self.names and self.names.take(features),
         )
+
+
+@dataclass(eq=False, repr=False)
+class ByField(Mapping[str, Part]):
+    """The features of several fields, laid end to end so that one pass serves them all.
+
+    As a mapping, it gives each field's part by itself.
+    """
+
+    fields: tuple[str, ...]  # sorted
+    bounds: Array  # (fields + 1,): where each one's features start
+
+    @cached_property
+    def numbers(self) -> dict[str, int]:
+        return {field: number for number, field in enumerate(self.fields)}
+
+    @cached_property
+    def slices(self) -> dict[str, slice]:
+        """Each field's features."""
+        bounds = self.bounds.tolist()
+        return dict(zip(self.fields, map(slice, bounds, bounds[1:]), strict=False))
+
+    def __contains__(self, field: object) -> bool:
+        return field in self.numbers
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.fields)
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+
+@dataclass(eq=False, repr=False)
+class Matrices(ByField[Matrix]):
+    """One matrix for all the fields of a batch."""
+
+    entry_bounds: Array  # (fields + 1,)
+    whole: Matrix
+
+    @classmethod
+    def of(cls, matrices: Mapping[str, Matrix]) -> "Matrices":
+        """Lay the matrices of some fields end to end, unless they are so already."""
+        if isinstance(matrices, Matrices):
+            return matrices
+        fields = tuple(sorted(matrices))
+        parts = [matrices[field] for field in fields]
+        keys, documents = [part.keys for part in parts], [part.documents for part in parts]
+        uses, values, names = joined([part.uses for part in parts], np.intp), None, None
+        if any(part.values is not None for part in parts):
+            values = joined([part.spread(np.ones_like(part.uses)) for part in parts], np.int64)
+        if all(part.names for part in parts):
+            names = Strings.concatenate([part.names.packed() for part in parts if part.names])
+        whole = Matrix(joined(keys, np.uint64), uses, joined(documents, np.intp), values, names)
+        return cls(fields, bounds_of(keys), bounds_of(documents), whole)
+
+    @classmethod
+    def of_cells(
+        cls, fields: tuple[str, ...], cells: Array, bounds: Array, *, counted: bool
+    ) -> "Matrices":
+        """Make the matrix of a cell for each occurrence: its feature's key plus its document.
+
+        The cells of each field lie sorted between two of the bounds.
+        """
+        entries = run_bounds(cells, bounds)
+        entry_bounds = entries.searchsorted(bounds)
+        cells = cells.take(entries[:-1])
+        keys = cells & KEY_MASK
+        features = run_bounds(keys, entry_bounds)
+        cells &= SLOT_MASK
+        values = widths(entries) if counted else None
+        whole = Matrix(keys.take(features[:-1]), widths(features), cells.view(np.intp), values)
+        return cls(fields, features.searchsorted(entry_bounds), entry_bounds, whole)
+
+    def __getitem__(self, field: str) -> Matrix:
+        number = self.numbers[field]
+        entries = slice(self.entry_bounds[number], self.entry_bounds[number + 1])
+        return self.whole.cut(self.slices[field], entries)
+
+    def with_names(self, names: Strings | None) -> "Matrices":
+        whole = self.whole._replace(names=names)
+        return Matrices(self.fields, self.bounds, self.entry_bounds, whole)
+
+    def stacked(self, size: int) -> Matrix:
+        """Return the matrix with a row for each field of each of `size` documents."""
+        firsts = owners(widths(self.entry_bounds))
+        firsts *= size
+        firsts += self.whole.documents
+        return self.whole._replace(documents=firsts)
+
+    def select(self, wanted: Array) -> "Matrices":
+        """Return the rows of the documents in a mask, renumbered."""
+        keys, uses, documents, values, names = self.whole
+        kept = where(wanted.take(documents))
+        features = owners(uses).take(kept)
+        runs = run_bounds(features)
+        used = features.take(runs[:-1])
+        whole = Matrix(
+            keys.take(used),
+            widths(runs),
+            offsets(wanted).take(documents.take(kept)),
+            None if values is None else values.take(kept),
+            names and names.take(used),
+        )
+        bounds = used.searchsorted(self.bounds)
+        return Matrices(self.fields, bounds, runs.take(bounds), whole)
 
 
 class Features(NamedTuple):
     size: int  # the number of documents
-    matrices: dict[str, Matrix]  # by field
+    matrices: Mapping[str, Matrix]  # by field; usually a `Matrices`
     numbers: dict[str, Array]  # by field: (size,), NaN where missing
     plain: Array  # (size,): which documents are plain text rather than mail or rows
 
@@ -63,34 +169,33 @@ class Features(NamedTuple):
             return self
         return Features(
             int(wanted.sum()),
-            {field: matrix.select(wanted) for field, matrix in self.matrices.items()},
+            Matrices.of(self.matrices).select(wanted),
             {field: numbers[wanted] for field, numbers in self.numbers.items()},
             self.plain[wanted],
         )
 
     def without_names(self) -> "Features":
-        return self._replace(matrices={f: m._replace(names=None) for f, m in self.matrices.items()})
+        return self._replace(matrices=Matrices.of(self.matrices).with_names(None))
 
     def entries(self) -> Array:
-        """How many distinct features each document has: (size,)."""
-        counts = [np.bincount(own.documents, minlength=self.size) for own in self.matrices.values()]
-        return sum(counts, np.zeros(self.size, np.intp))
+        """Return how many distinct features each document has: (size,)."""
+        return np.bincount(Matrices.of(self.matrices).whole.documents, minlength=self.size)
 
 
 def gather(parts: Sequence[Features], picked: Array) -> Features:
-    """A batch of some documents, which are numbered through all the parts. It has no names."""
+    """Return a batch, without names, of some documents that are numbered through all the parts."""
     bounds = offsets(np.array([part.size for part in parts]))
     places = np.full(bounds[-1], -1)
     places[picked] = np.arange(len(picked))
     pieces: dict[str, list[tuple[Matrix, Array]]] = {}
-    for part, own in zip(parts, np.split(places, bounds[1:-1]), strict=True):
+    for part, new_numbers in zip(parts, np.split(places, bounds[1:-1]), strict=True):
         for field, matrix in part.matrices.items():
-            pieces.setdefault(field, []).append((matrix, own))
-    matrices = {field: _stacked(pieces[field]) for field in sorted(pieces)}
+            pieces.setdefault(field, []).append((matrix, new_numbers))
+    matrices = {field: _merged(pieces[field]) for field in pieces}
     filled = [part for part in parts if part.size]
     return Features(
         len(picked),
-        {field: matrix for field, matrix in matrices.items() if len(matrix.keys)},
+        Matrices.of({field: matrix for field, matrix in matrices.items() if len(matrix.keys)}),
         {
             field: np.concatenate([part.numbers[field] for part in filled])[picked]
             for field in (filled[0].numbers if len(picked) else ())
@@ -99,14 +204,15 @@ def gather(parts: Sequence[Features], picked: Array) -> Features:
     )
 
 
-def _stacked(pieces: Sequence[tuple[Matrix, Array]]) -> Matrix:
-    """Matrices as one. Each comes with its documents' new numbers, or -1 for those left out."""
+def _merged(pieces: Sequence[tuple[Matrix, Array]]) -> Matrix:
+    """Merge one field's matrices. Each comes with its documents' new numbers, or -1 to drop one."""
     cells, values = [], []
     for matrix, places in pieces:
         documents = places.take(matrix.documents)
         kept = where(documents >= 0)
         cells.append(matrix.keys.repeat(matrix.uses).take(kept) | documents[kept].view(np.uint64))
         values += [] if matrix.values is None else [matrix.values.take(kept)]
-    joined = np.concatenate(cells)
-    ordered = np.concatenate(values).take(joined.argsort()) if values else None
-    return Matrix.of(np.sort(joined), counted=False)._replace(values=ordered)
+    merged = np.concatenate(cells)
+    ordered = np.concatenate(values).take(merged.argsort()) if values else None
+    matrices = Matrices.of_cells(("",), np.sort(merged), bounds_of([merged]), counted=False)
+    return matrices.whole._replace(values=ordered)

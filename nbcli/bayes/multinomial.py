@@ -31,6 +31,7 @@ class Multinomial:
     has_prior = True
     takes_zero_alpha = True
     counts_repeats = True  # if not, a document either has a feature or lacks it
+    is_damped = False  # if so, a sum is multiplied by `weighted.damping` of its length
     usual_alpha = 1.0
     alphas: ClassVar[tuple[float, ...]] = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
     sign = 1  # whether a feature's log fraction counts for its class or against it
@@ -65,11 +66,6 @@ class Multinomial:
             shared=np.zeros(len(uses)),
             present=log(self.numerators(rows.values, rows.labels)) - unseen,
         )
-
-    @staticmethod
-    def damping(lengths: Array) -> Array:
-        """What a document's sum is multiplied by, given its number of features."""
-        return np.ones_like(lengths)
 
     def held_out(
         self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]

@@ -1,135 +1,192 @@
 """The one scorer of every counting variant: a sparse matrix times sparse weights."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, offsets, ranges, sums, where
+from nbcli.arrays import Array, joined, sums, where
 from nbcli.bayes import tfidf
-from nbcli.bayes.counts import Counts, Rows, profiles
-from nbcli.bayes.matrix import Matrix
+from nbcli.bayes.count_table import CountTable
+from nbcli.bayes.counts import Rows
+from nbcli.bayes.matrix import Matrices, Matrix
 from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
+from nbcli.bayes.weighted import damping
 
 _FEW_CLASSES = 6
-_SPARSE_COST = 150  # of one sparse product, in the multiplications that BLAS does meanwhile
-_DENSE_CELLS = 1 << 20
+_FEW_PRODUCTS = 1 << 20  # too few to be worth importing scipy for
+_DENSE_CELLS = 1 << 21
 
 
 class Linear(NamedTuple):
-    """`Terms` ready for use. The last row is that of an unknown feature, and adds nothing."""
+    """The `Terms` of all the fields, end to end.
 
-    base: Array
-    absent: Array
-    shared: Array
+    The last profile is that of an unknown feature. It has a field to itself, and adds nothing.
+    """
+
+    base: Array  # (fields + 1, classes)
+    absent: Array  # (fields + 1, classes)
+    shared: Array  # (profiles + 1,)
     present: Rows
-    columns: Array | None  # (classes, rows): the three added up, if the classes are few
+    bounds: Array  # (fields + 1,): where each one's profiles start
 
     @classmethod
-    def of(cls, terms: Terms, rows: Rows) -> "Linear":
-        present = Rows(np.append(rows.bounds, rows.bounds[-1]), rows.labels, terms.present)
-        linear = cls(terms.base, terms.absent, np.append(terms.shared, 0), present, None)
-        if len(terms.base) > _FEW_CLASSES:
-            return linear
-        return linear._replace(columns=linear.dense(np.arange(len(rows.bounds))).T.copy())
+    def of(cls, fields: Sequence[Terms], table: CountTable, classes: int) -> "Linear":
+        bounds, labels, _ = table.profiles
+        present = joined([terms.present for terms in fields], float)
+        return cls(
+            np.array([*(terms.base for terms in fields), np.zeros(classes)]),
+            np.array([*(terms.absent for terms in fields), np.zeros(classes)]),
+            np.concatenate([*(terms.shared for terms in fields), [0.0]]),
+            Rows(np.append(bounds, bounds[-1]), labels, present),
+            table.profile_bounds,
+        )
 
-    def dense(self, rows: Array) -> Array:
-        """What one of each feature adds to each class: (rows, classes)."""
-        table: Array = self.present.take(rows).dense(len(self.base)) + self.absent
-        table += self.shared.take(rows)[:, None]
-        table[rows == len(self.shared) - 1] = 0
+    def dense(self, profiles: Array) -> Array:
+        """Return what one feature of each profile adds to each class: (profiles, classes)."""
+        table = self.present.take(profiles).dense(self.base.shape[1])
+        if self.absent.any():
+            table += self.absent.take(self.bounds[1:].searchsorted(profiles, "right"), axis=0)
+        if (shared := self.shared.take(profiles)).any():
+            table += shared[:, None]
         return table
 
-    def times(self, matrix: Matrix, rows: Array, size: int) -> Array:
-        """The scores, (classes, documents), given the row of each of the matrix's features."""
-        if self.columns is None:
-            scores = self._times_many(matrix, rows, size)
-        else:
-            scores = np.empty((len(self.columns), size))
-            for score, column in zip(scores, self.columns, strict=True):
-                score[:] = sums(matrix.documents, matrix.spread(column.take(rows)), size)
-        return scores + self.base[:, None] if self.base.any() else scores
+    def times(self, matrix: Matrix, profiles: Array, size: int) -> Array:
+        """Return the sums, (classes, size), given the profile of each of the matrix's features."""
+        classes, is_used = self.base.shape[1], np.zeros(len(self.shared), bool)
+        is_used[profiles] = True
+        used = where(is_used)
+        if len(used) * classes > _DENSE_CELLS:
+            half = len(profiles) // 2
+            middle = matrix.uses[:half].sum()
+            first = matrix.cut(slice(half), slice(middle))
+            second = matrix.cut(slice(half, None), slice(middle, None))
+            scores = self.times(first, profiles[:half], size)
+            scores += self.times(second, profiles[half:], size)
+            return scores
+        places = np.empty(len(is_used), np.intp)
+        places[used] = np.arange(len(used))
+        rows, table = places.take(profiles).repeat(matrix.uses), self.dense(used)
+        if classes > _FEW_CLASSES and len(rows) * classes > _FEW_PRODUCTS:
+            from scipy.sparse import coo_array
 
-    def _times_many(self, matrix: Matrix, rows: Array, size: int) -> Array:
-        """Common features, which have most classes, go through BLAS. The rest stay sparse."""
-        classes = len(self.base)
-        sizes = self.present.bounds.take(rows + 1) - self.present.bounds.take(rows)
-        is_common = matrix.uses * sizes * _SPARSE_COST > size * (classes + 20) + 50 * classes
-        is_common &= is_common.cumsum() * max(size, classes) <= _DENSE_CELLS
-        starts = offsets(matrix.uses)[:-1]
-
-        common = where(is_common)
-        picked = ranges(starts.take(common), matrix.uses.take(common))
-        block = np.zeros(len(common) * size)
-        slots = (np.arange(len(common)) * size).repeat(matrix.uses.take(common))
-        slots += matrix.documents.take(picked)
-        block[slots] = 1 if matrix.values is None else matrix.values.take(picked)
-        weights = self.present.take(rows.take(common)).dense(classes)
-        scores: Array = weights.T @ block.reshape(len(common), size)
-
-        rare = where(~is_common & (sizes > 0))
-        entries, sizes = self.present.entries(rows.take(rare))
-        uses = matrix.uses.take(rare).repeat(sizes)
-        picked = ranges(starts.take(rare).repeat(sizes), uses)
-        cells = (self.present.labels.take(entries).astype(np.intp) * size).repeat(uses)
-        cells += matrix.documents.take(picked)
-        products = self.present.values.take(entries).repeat(uses)
-        if matrix.values is not None:
-            products *= matrix.values.take(picked)
-        np.add.at(scores.reshape(-1), cells, products)
-
-        if self.absent.any():
-            known = matrix.spread(rows < len(self.shared) - 1)
-            scores += self.absent[:, None] * sums(matrix.documents, known, size)
-        if (shared := self.shared.take(rows)).any():
-            scores += sums(matrix.documents, matrix.spread(shared), size)
+            values = np.ones(len(rows)) if matrix.values is None else matrix.values.astype(float)
+            product: Array = (
+                coo_array((values, (matrix.documents, rows)), (size, len(used))) @ table
+            )
+            return product.T
+        scores = np.empty((classes, size))
+        for score, column in zip(scores, table.T, strict=True):
+            terms = column.take(rows)
+            if matrix.values is not None:
+                terms *= matrix.values
+            score[:] = sums(matrix.documents, terms, size)
         return scores
 
 
 class Weights(NamedTuple):
-    """All that scoring one field needs. Arrays by feature end with an unknown feature's."""
+    """What each feature of a table adds to each class."""
 
-    profile: Array  # (features + 1,): the row of `profiles`, and of the linear models
-    profiles: Rows  # the distinct rows of counts
+    totals: Array  # (fields, classes): the sums of the counts
     logs: Linear
     zeros: Linear | None  # with alpha 0: how many factors of a likelihood are 0
-    idf: Array | None  # (features + 1,)
+    idf: Array | None  # (features + 1,), ending with an unknown feature's
 
     @classmethod
-    def of(cls, counts: Counts, variant: Multinomial) -> "Weights":
-        profile, rows = profiles(counts.rows)
-        uses = np.bincount(profile, minlength=len(rows.sizes))
-        # A score is linear in logs, so infinite ones can be counted apart from the finite.
-        logs = Linear.of(variant.terms(rows, uses, _finite_log), rows)
-        zeros = None if variant.alpha else Linear.of(variant.terms(rows, uses, _is_zero), rows)
+    def of(
+        cls, table: CountTable, kinds: Sequence[type[Multinomial]], documents: Array, alpha: float
+    ) -> "Weights":
+        """Estimate each of the table's fields by its kind of model."""
+        classes, bounds = len(documents), table.profile_bounds.tolist()
+        all_uses = np.bincount(table.profile, minlength=table.profiles.size)
+        totals, fields = np.zeros((len(kinds), classes)), []
+        for kind, total, first, last in zip(kinds, totals, bounds, bounds[1:], strict=False):
+            rows, uses = table.profiles.between(first, last), all_uses[first:last]
+            total[:] = sums(rows.labels, rows.values * uses.repeat(rows.sizes), classes)
+            fields.append((kind(total, documents, int(uses.sum()), alpha), rows, uses))
+
+        def linear(log: Logarithm) -> Linear:
+            terms = [variant.terms(rows, uses, log) for variant, rows, uses in fields]
+            return Linear.of(terms, table, classes)
+
         idf = None
-        if counts.frequencies is not None:
-            documents = int(variant.documents.sum())
-            idf = np.append(tfidf.inverse_frequencies(counts.frequencies, documents), 0)
-        profile = np.append(profile, np.int32(len(uses)))
-        return cls(profile, rows, logs, zeros, idf)
+        if table.frequencies is not None:
+            idf = np.append(tfidf.inverse_frequencies(table.frequencies, int(documents.sum())), 0)
+        # A score is linear in logs, so infinite ones can be counted apart from the finite.
+        return cls(totals, linear(_finite_log), None if alpha else linear(_is_zero), idf)
 
     def rescaled(self, matrix: Matrix, found: Array, size: int) -> Matrix:
+        """Return the matrix with the values that are scored, which differ under tf-idf."""
         if self.idf is None:
             return matrix
         return matrix._replace(values=tfidf.unit_values(matrix, self.idf.take(found), size))
 
-    def score(self, matrix: Matrix, found: Array, size: int) -> Array:
-        """Logarithm-likelihoods, (classes, documents). `found` is `Counts.find(matrix.keys)`."""
-        rows = self.profile.take(found).astype(np.intp)
-        matrix = self.rescaled(matrix, found, size)
-        return self.total(lambda linear, _: linear.times(matrix, rows, size))
+    def score(
+        self, table: CountTable, matrices: Matrices, found: Array, size: int
+    ) -> tuple[Array, Array]:
+        """Return the sums, (classes, fields, documents), and how many features each is of.
+
+        `found` is `table.find(matrices)`.
+        """
+        profiles = np.full(len(found), table.profiles.size)
+        known = where(found < len(table.feature_keys))
+        profiles[known] = table.profile.take(found.take(known))
+        fields, stacked = [table.numbers[field] for field in matrices], matrices.stacked(size)
+        shape, rows = (len(fields), size), len(fields) * size
+        matrix = self.rescaled(stacked, found, rows)
+
+        def logs_in(linear: Linear, _: Logarithm) -> Array:
+            scores = linear.times(matrix, profiles, rows)
+            scores = scores.reshape(len(scores), *shape)
+            if (base := linear.base.take(fields, axis=0)).any():
+                scores += base.T[:, :, None]
+            return scores
+
+        return self.total(logs_in), stacked.totals(rows).reshape(shape)
 
     def total(self, logs_in: Callable[[Linear, Logarithm], Array]) -> Array:
-        """A sum of logs, which is minus infinity wherever one of them is the log of 0."""
+        """Return a sum of logs, which is minus infinity wherever one of them is the log of 0."""
         scores = logs_in(self.logs, _finite_log)
         if self.zeros is not None:
             scores[logs_in(self.zeros, _is_zero) > 1e-9] = -np.inf
         return scores
 
 
-def saturation(spreads: Array, cap: float) -> Array:
-    """The factor that takes the spread d of a field's scores, over the classes, to cap tanh(d/cap).
+class Scales(NamedTuple):
+    """How far each field's sums are trusted. Those of a textbook field are taken as they are."""
+
+    weights: Array  # (fields,)
+    caps: Array  # (fields,), infinite where there is none
+    are_damped: Array  # (fields,)
+
+    @classmethod
+    def of(
+        cls,
+        kinds: Sequence[type[Multinomial]],
+        weights: Sequence[float],
+        caps: Sequence[float | None],
+    ) -> "Scales":
+        are_textbook = np.array([kind.is_textbook for kind in kinds], bool)
+        return cls(
+            np.where(are_textbook, 1.0, weights),
+            np.where(are_textbook, np.inf, [cap or np.inf for cap in caps]),
+            np.array([kind.is_damped for kind in kinds], bool),
+        )
+
+    def factors(self, fields: Array, sums: Array, lengths: Array) -> Array:
+        """Return what the sums, (classes, fields, documents), are multiplied by."""
+        weights, caps, are_damped = (array.take(fields)[:, None] for array in self)
+        factors = np.ones(lengths.shape)
+        if are_damped.any():
+            factors = np.where(are_damped, damping(lengths), factors)
+        if (caps < np.inf).any():
+            factors *= saturation((sums.max(axis=0) - sums.min(axis=0)) * factors, caps)
+        factors *= weights
+        return factors
+
+
+def saturation(spreads: Array, cap: Array | float) -> Array:
+    """Return the factor that takes the spread d of a field's scores to cap tanh(d / cap).
 
     The features of a text repeat each other, and an amount may be merely unusual, so neither may
     be sure by itself.
@@ -140,7 +197,7 @@ def saturation(spreads: Array, cap: float) -> Array:
 
 
 def posteriors(scores: Array) -> Array:
-    """The softmax of each row, by log-sum-exp. NaN where every class has probability 0."""
+    """Return the softmax of each row, by log-sum-exp. It is NaN where every probability is 0."""
     with np.errstate(invalid="ignore"):
         shifted: Array = np.exp(scores - scores.max(axis=1, keepdims=True, initial=-np.inf))
         shifted /= shifted.sum(axis=1, keepdims=True)

@@ -18,6 +18,7 @@ _ENTRIES_AT_ONCE = 1 << 16
 
 class Weighted(Multinomial):
     is_textbook = has_prior = takes_zero_alpha = counts_repeats = False
+    is_damped = True
     usual_alpha = 0.1
     alphas = (0.1, 0.3, 1.0, 10.0)
 
@@ -37,10 +38,6 @@ class Weighted(Multinomial):
         present = _evidence(balanced, weights, self.alpha)
         return Terms(np.zeros(classes), np.zeros(classes), np.zeros(len(uses)), present)
 
-    @staticmethod
-    def damping(lengths: Array) -> Array:
-        return 1 / _three_quarters(lengths + 5)
-
     def held_out(
         self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
     ) -> Array:
@@ -59,7 +56,12 @@ class Weighted(Multinomial):
             weights = one_sidedness(balanced, sizes, classes).repeat(sizes)
             for score, alpha in zip(scores, alphas, strict=True):
                 score += sums(cells, _evidence(balanced, weights, alpha), len(score))
-        return scores.reshape(len(alphas), size, classes) * self.damping(lengths)[:, None]
+        return scores.reshape(len(alphas), size, classes) * damping(lengths)[:, None]
+
+
+def damping(lengths: Array) -> Array:
+    """Return what a document's sum is multiplied by, given its number of features."""
+    return 1 / _three_quarters(lengths + 5)
 
 
 def balance(totals: Array) -> Array:

@@ -10,18 +10,21 @@ from nbcli.bayes import rounding
 from nbcli.bayes.matrix import Matrix
 from nbcli.errors import SourceError
 from nbcli.features.categories import category_name
+from nbcli.features.occurrences import Occurrences, every
+from nbcli.features.tokens import Spans
 from nbcli.features.view import View
 from nbcli.hashing import keys_of
 from nbcli.settings import Column
 
 _MOST_COUNT = 1e9
+_BLANK = np.zeros(1, np.uint8)
 
 
-def rounded(view: View) -> Matrix:
-    cells = rounding.number_keys(view.numbers.take(view.rows), view.digits)
-    cells |= view.rows.view(np.uint64)
-    cells.sort()
-    return Matrix.of(cells, counted=False)
+def rounded(view: View) -> list[Occurrences]:
+    """A number is its own key, so its name is empty."""
+    keys = rounding.number_keys(view.numbers.take(view.rows), view.digits)
+    zeros = np.zeros(len(keys), np.intp)
+    return [[every(Spans(_BLANK, zeros, zeros, keys, view.rows))]]
 
 
 def count_names(columns: Sequence[Column]) -> Strings:

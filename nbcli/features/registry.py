@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from nbcli.bayes.matrix import Matrix
 from nbcli.features import categories, envelope, quantities, signs, text
 from nbcli.features.occurrences import Occurrences
 from nbcli.features.view import View
@@ -13,7 +12,7 @@ from nbcli.settings import RANGES, Column, Field, Settings, Variant
 
 class Extractor(NamedTuple):
     reads: Literal["text", "mail", "cells"]
-    find: Callable[[View], list[Occurrences] | Matrix]
+    find: Callable[[View], list[Occurrences]]
     says: Callable[[str], str] = str  # a feature, in words for a person
     variant: Variant = "weighted"  # what scores it in a `weighted` model
     succeeds: str = ""  # the older extractor whose name its field keeps

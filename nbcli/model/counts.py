@@ -1,17 +1,17 @@
 """What a model has counted, over all its fields."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from nbcli import limits
 from nbcli.arrays import Array, sums, where
-from nbcli.bayes import counts as tables
-from nbcli.bayes import gaussian
+from nbcli.bayes import count_table, gaussian
+from nbcli.bayes.count_table import CountTable
 from nbcli.bayes.counts import Counts
 from nbcli.bayes.gaussian import Moment
-from nbcli.bayes.matrix import Features
+from nbcli.bayes.matrix import Features, Matrices
 from nbcli.errors import InputError
 from nbcli.model.sample import Sample, combine
 from nbcli.settings import label_key
@@ -20,7 +20,7 @@ from nbcli.settings import label_key
 class Totals(NamedTuple):
     labels: tuple[str, ...]
     documents: Array  # (classes,)
-    counts: dict[str, Counts]  # by field; a field with nothing in it may be missing
+    counts: Mapping[str, Counts]  # by field, usually as a `CountTable`; an empty one may be missing
     moments: dict[str, list[Moment]]  # by field, then class
     sample: Sample
     mails: int = 0  # how many of the documents
@@ -44,10 +44,7 @@ class Totals(NamedTuple):
         return cls(
             tuple(names),
             sums(labels, copies, len(names)).astype(np.int64),
-            {
-                field: tables.tally(matrix, labels, copies)
-                for field, matrix in features.matrices.items()
-            },
+            count_table.tally(Matrices.of(features.matrices), labels, copies),
             moments,
             Sample.empty(len(names)),
         )
@@ -63,20 +60,19 @@ class Totals(NamedTuple):
 
     @property
     def entries(self) -> int:
-        held = sum(len(own.documents) for own in self.sample.features.matrices.values())
-        return held + sum(len(counts.rows.values) for counts in self.counts.values())
+        """About how many numbers it holds."""
+        table, sample = CountTable.of(self.counts), Matrices.of(self.sample.features.matrices)
+        return len(table.feature_keys) + len(table.profiles.values) + len(sample.whole.documents)
 
     def settled(self) -> "Totals":
-        """Fit for a model: no class without documents, and no count below 0."""
+        """Return totals fit for a model: no class without documents, and no count below 0."""
         alive = self.documents > 0
         renumbered = (alive.cumsum() - 1).clip(0).astype(np.uint16)
-        counts = {}
-        for field, table in self.counts.items():
-            rows = table.rows
-            if not alive.all():
-                values = rows.values * alive.take(rows.labels)
-                rows = rows._replace(labels=renumbered.take(rows.labels), values=values)
-            counts[field] = tables.without_negatives(table._replace(rows=rows))
+        counts = CountTable.of(self.counts)
+        _, classes, values = counts.profiles
+        if not (alive.all() and (values > 0).all()):
+            values = values.clip(0) * alive.take(classes)
+            counts = counts.recounted(renumbered.take(classes), values)
         kept = where(alive).tolist()
         moments = {field: [by_class[i] for i in kept] for field, by_class in self.moments.items()}
         sample = self.sample.select(alive[self.sample.labels])
@@ -95,20 +91,18 @@ def add(parts: Sequence[Totals]) -> Totals:
     labels = tuple(sorted(spellings.values()))
     numbers = {label_key(label): number for number, label in enumerate(labels)}
     documents = np.zeros(len(labels), np.int64)
-    summands: dict[str, list[tuple[Counts, Array]]] = {}
     moments: dict[str, list[Moment]] = {}
-    samples = []
+    samples, relabels = [], []
     for part in parts:
         relabel = np.array([numbers[label_key(label)] for label in part.labels], np.intp)
         np.add.at(documents, relabel, part.documents)
         samples.append(part.sample.relabelled(relabel, len(labels)))
-        for field, table in part.counts.items():
-            summands.setdefault(field, []).append((table, relabel))
+        relabels.append(relabel)
         for field, by_class in part.moments.items():
             totals = moments.setdefault(field, [Moment()] * len(labels))
             for number, moment in zip(relabel.tolist(), by_class, strict=True):
                 totals[number] = gaussian.total([totals[number], moment])
-    counts = {field: tables.add(*zip(*pairs, strict=True)) for field, pairs in summands.items()}
+    counts = count_table.add([CountTable.of(part.counts) for part in parts], relabels)
     return Totals(labels, documents, counts, moments, combine(samples), sum(p.mails for p in parts))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from nbcli.arrays import Array, offsets, owners, where
 from nbcli.batch import Batch
 from nbcli.bayes.bernoulli import Bernoulli
-from nbcli.bayes.matrix import Features, Matrix
+from nbcli.bayes.matrix import Matrix
 from nbcli.features.extract import extract
 from nbcli.features.registry import meaning
 from nbcli.model.model import Model
@@ -53,13 +53,24 @@ def explain_batch(
 ) -> Iterator[Explanation]:
     features = extract(batch, model.settings, named=True)
     verdicts = Verdicts(batch, model.labels, model.score(features), min_confidence)
-    fields = [_evidence(model, field, features) for field in model.settings.fields if model.labels]
+    counting = {
+        name: (part.matrices[name], part.found[places], factors)
+        for part in model.field_scores(features)
+        for (name, places), factors in zip(part.matrices.slices.items(), part.factors, strict=True)
+    }
+    fields = [
+        _tokens(model, field, *counting[field.name])
+        if field.name in counting
+        else map(partial(_number, model, field), features.numbers[field.name].tolist())
+        for field in (model.settings.fields if features.size else ())
+        if field.name in counting or field.name in model.normals
+    ]
     for number, prediction in enumerate(verdicts):
-        evidence = [found for field in fields if (found := next(field, None))]
+        evidence = [next(field) for field in fields]
         rivals = (-verdicts.log_scores[number]).argsort(kind="stable")[:2]
         scores = np.concatenate([np.zeros((0, len(model.labels))), *(e.scores for e in evidence)])
         order = (-_decisiveness(scores[:, rivals])).argsort(kind="stable")
-        sizes = np.array([len(one.scores) for one in evidence], np.intp)
+        sizes = np.array([len(field.scores) for field in evidence], np.intp)
         field, starts = owners(sizes), offsets(sizes)
         yield Explanation(
             prediction,
@@ -67,7 +78,7 @@ def explain_batch(
             tuple(model.labels[rival] for rival in rivals),
             [evidence[field[i]].term(i - starts[field[i]]) for i in order[:top]],
             len(order[top:]),
-            model.by_label(scores[order[top:]].sum(axis=0) + sum(one.absent for one in evidence)),
+            model.by_label(scores[order[top:]].sum(axis=0) + sum(e.absent for e in evidence)),
             model.by_label(model.bias),
         )
 
@@ -77,15 +88,6 @@ def _decisiveness(scores: Array) -> Array:
     with np.errstate(invalid="ignore"):
         gaps = np.abs(np.diff(scores, axis=1)).sum(axis=1)
     return np.where(np.isnan(gaps), np.inf, gaps)
-
-
-def _evidence(model: Model, field: Field, features: Features) -> Iterator[_Evidence]:
-    """One for each document, or none at all if the batch has nothing in this field."""
-    if matrix := features.matrices.get(field.counted_as):
-        return _tokens(model, field, matrix, features.size)
-    if field.name in model.normals and field.name in features.numbers:
-        return map(partial(_number, model, field), features.numbers[field.name].tolist())
-    return iter(())
 
 
 def _number(model: Model, field: Field, value: float) -> _Evidence:
@@ -103,31 +105,38 @@ def _number(model: Model, field: Field, value: float) -> _Evidence:
     return _Evidence(scores, term)
 
 
-def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_Evidence]:
-    weights, table = model.weights[field.name], model.tables[field.name]
-    variant = model.estimator(field)
-    found = table.find(matrix.keys)
+def _tokens(
+    model: Model, field: Field, matrix: Matrix, found: Array, factors: Array
+) -> Iterator[_Evidence]:
+    """Return the evidence of a field that counts features, for each document of a batch."""
+    weights, table, variant, size = (
+        model.feature_weights,
+        model.tables,
+        model.estimator(field),
+        len(factors),
+    )
     values = weights.rescaled(matrix, found, size).spread(np.ones(len(found)))
     features = found.repeat(matrix.uses)
-    known = where(features < len(table.keys))
+    known = where(features < len(table.feature_keys))
     known = known[matrix.documents[known].argsort(kind="stable")]
     by_document = np.split(known, matrix.documents[known].searchsorted(np.arange(1, size)))
+    number, rows = table.numbers[field.name], features - table.slices[field.name].start
 
-    def evidence(entries: Array, scale: float) -> _Evidence:
-        own, times = features[entries], values[entries]
+    def evidence(entries: Array, factor: float) -> _Evidence:
+        profiles, times = table.profile[features[entries]], values[entries]
         absent: Array | float = 0.0
         if not variant.is_textbook:
-            scores = weights.logs.dense(weights.profile[own]) * scale
+            scores = weights.logs.dense(profiles) * factor
         else:
-            counts = table.rows.take(own).dense(len(model.labels))
+            counts = table.profiles.take(profiles).dense(len(model.labels))
             scores = variant.log_factors(counts) * times[:, None]
             if isinstance(variant, Bernoulli):
                 absent = weights.total(
-                    lambda linear, log: linear.base - variant.lacking(counts, log)
+                    lambda linear, log: linear.base[number] - variant.lacking(counts, log)
                 )
 
         def term(index: int) -> Term:
-            [token] = model.tokens(field, own[index : index + 1])
+            [token] = model.tokens(field, rows[entries[index : index + 1]])
             working = {}
             if variant.is_textbook:
                 working = dict(zip(model.labels, variant.working(counts[index]), strict=True))
@@ -142,5 +151,4 @@ def _tokens(model: Model, field: Field, matrix: Matrix, size: int) -> Iterator[_
 
         return _Evidence(scores, term, absent)
 
-    scales = np.ones(size) * model.field_scale(field, matrix, weights.score(matrix, found, size))
-    return map(evidence, by_document, scales.tolist())
+    return map(evidence, by_document, factors.tolist())

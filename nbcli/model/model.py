@@ -1,21 +1,24 @@
 """A trained model. It never changes: learning makes a new one."""
 
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
 import numpy as np
 
 from nbcli import limits
-from nbcli.arrays import Array, where
+from nbcli.arrays import Array, Strings, ranges, where
 from nbcli.bayes import gaussian
 from nbcli.bayes.bins import binned
-from nbcli.bayes.counts import Counts, including, no_counts
+from nbcli.bayes.count_table import CountTable
+from nbcli.bayes.counts import Counts, including
 from nbcli.bayes.gaussian import Moment, Normals
-from nbcli.bayes.matrix import Features, Matrix
+from nbcli.bayes.matrix import Features, Matrices
 from nbcli.bayes.multinomial import Multinomial
 from nbcli.bayes.rounding import spelled
-from nbcli.bayes.scoring import Weights, saturation
+from nbcli.bayes.scoring import Scales, Weights
 from nbcli.bayes.variants import COUNTING, traits
 from nbcli.features.folding import is_word
 from nbcli.features.quantities import count_names
@@ -43,16 +46,27 @@ class Scores(NamedTuple):
     informed: Array  # (documents,): whether the model knew anything in it
 
 
+class FieldScores(NamedTuple):
+    """What some of a model's fields make of a batch."""
+
+    matrices: Matrices  # under the names of the fields that score them
+    found: Array  # (features,): their numbers in the model's table
+    sums: Array  # (classes, fields, documents)
+    factors: Array  # (fields, documents): what each sum is multiplied by
+
+
 class Model(msgspec.Struct, frozen=True, eq=False):
     settings: Settings
     totals: Totals
     tuning: Tuning
     memory: Array  # an encoded `Memory`, which classifying has no need to parse
     # The rest derives from the above.
-    tables: dict[str, Counts]  # what each field is scored from
-    weights: dict[str, Weights]
+    tables: CountTable  # what each field is scored from
+    feature_weights: Weights
+    scales: Scales
     normals: dict[str, Normals]
-    punctuation: dict[str, Array]  # by field: the features that are no word
+    word_fields: tuple[str, ...]
+    punctuation: Array  # the features of those that are no word, then an unknown one; sorted
     bias: Array
     # A model that is textbook only for being tiny keeps the one that will take its place.
     understudy: "Model | None" = None
@@ -62,15 +76,19 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def estimate(
         cls, settings: Settings, counted: Totals, tuning: Tuning, memory: bytes = b"{}"
     ) -> "Model":
-        counts, moments = {}, {}
-        for field in settings.fields:
-            if field.variant == "gaussian":
-                nothing = [Moment()] * len(counted.labels)
-                moments[field.name] = counted.moments.get(field.name, nothing)
-            else:
-                counts[field.counted_as] = counted.counts.get(field.counted_as) or no_counts()
-        counted = counted._replace(counts=counts, moments=moments)
+        nothing = [Moment()] * len(counted.labels)
+        moments = {
+            field.name: counted.moments.get(field.name, nothing)
+            for field in settings.fields
+            if field.variant == "gaussian"
+        }
+        counted = counted._replace(counts=_counts_of(settings, counted), moments=moments)
         tables = tables_of(settings, counted)
+        by_name = {field.name: field for field in settings.fields}
+        fields = [by_name[name] for name in tables]
+        kinds = [COUNTING[field.variant] for field in fields]
+        weights = [tuning.weights.get(name, 1.0) for name in tables]
+        word_fields = tuple(field.name for field in fields if field.holds_words)
         biases = {label: tuning.biases[label] for label in counted.labels if label in tuning.biases}
         bias = np.array([biases.get(label, 0.0) for label in counted.labels])
         return cls(
@@ -79,15 +97,11 @@ class Model(msgspec.Struct, frozen=True, eq=False):
             msgspec.structs.replace(tuning, biases=biases),
             np.frombuffer(memory, np.uint8),
             tables,
-            weights={
-                field.name: Weights.of(own, estimator(field, own, counted, tuning.alpha))
-                for field in settings.fields
-                if (own := tables.get(field.name))
-            },
-            normals=gaussian.estimate(moments, shared_floor=settings.variant == "gaussian"),
-            punctuation={
-                f.name: _punctuation(tables[f.name]) for f in settings.fields if f.holds_words
-            },
+            Weights.of(tables, kinds, counted.documents, tuning.alpha),
+            Scales.of(kinds, weights, [field.cap for field in fields]),
+            gaussian.estimate(moments, shared_floor=settings.variant == "gaussian"),
+            word_fields,
+            _punctuation(tables, word_fields),
             bias=bias + counted.log_priors if traits(settings.scorer).has_prior else bias,
         )
 
@@ -113,12 +127,12 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @property
     def vocabulary(self) -> int:
-        return sum(len(counts.keys) for counts in self.tables.values())
+        return len(self.tables.feature_keys)
 
     @property
     def has_alpha(self) -> bool:
         """Whether smoothing matters to anything that it was trained to read."""
-        return bool(self.settings.text if self.variant == "tabular" else self.weights)
+        return bool(self.settings.text if self.variant == "tabular" else self.tables)
 
     @property
     def batch_documents(self) -> int:
@@ -130,11 +144,8 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     def for_scoring(self) -> "Model":
         """The model without the bulk that `score` never reads. The arrays that stay are shared."""
-        empty = no_counts()
-        tables = {
-            name: empty._replace(keys=own.keys, are_ranges=own.are_ranges)
-            for name, own in self.tables.items()
-        }
+        profiles = self.tables.profiles._replace(values=np.zeros(0))
+        tables = replace(self.tables, profiles=profiles, names=Strings.of([]))
         bare = Totals.empty(self.labels)._replace(documents=self.totals.documents)
         return msgspec.structs.replace(
             self, totals=bare, memory=self.memory[:0], tables=tables, understudy=None
@@ -147,73 +158,84 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     def remembered(self) -> Memory:
         return Memory.decode(self.memory.tobytes())
 
-    def estimator(self, field: Field) -> Multinomial:
-        return estimator(field, self.tables[field.name], self.totals, self.tuning.alpha)
+    @property
+    def weights(self) -> dict[str, CountTable]:
+        """Each field's table by itself."""
+        return {name: self.tables.only([name]) for name in self.word_fields}
 
-    def tokens(self, field: Field, rows: Array) -> list[str]:
-        """The names of some of a field's features. A number's key is its name."""
-        table = self.tables[field.name]
-        return (
-            spelled(table.keys[rows])
-            if field.extractor == "value"
-            else table.names.take(rows).tolist()
+    def estimator(self, field: Field) -> Multinomial:
+        totals, features = self.feature_weights.totals, self.tables.slices[field.name]
+        return COUNTING[field.variant](
+            totals[self.tables.numbers[field.name]],
+            self.totals.documents,
+            features.stop - features.start,
+            self.tuning.alpha,
         )
 
-    def field_scale(self, field: Field, matrix: Matrix, sums: Array) -> Array | float:
-        """What a field's sums, (classes, documents), are multiplied by: (documents,)."""
-        variant = COUNTING[field.variant]
-        if variant.is_textbook:
-            return 1.0
-        damping = variant.damping(matrix.totals(sums.shape[1]))
-        scale: Array = self.tuning.weights.get(field.name, 1.0) * damping
-        if field.cap:
-            scale *= saturation((sums.max(axis=0) - sums.min(axis=0)) * damping, field.cap)
-        return scale
+    def tokens(self, field: Field, rows: Array) -> list[str]:
+        """Return the names of some of a field's features. A number's key is its name."""
+        features = rows + self.tables.slices[field.name].start
+        if field.extractor == "value":
+            return spelled(self.tables.feature_keys[features])
+        return self.tables.names.take(features).tolist()
 
     def score(self, features: Features) -> Scores:
-        size = features.size
-        logs = np.zeros((len(self.labels), size))
-        informed = np.zeros(size, bool)
-        for field in self.settings.fields if self.labels else ():
-            if matrix := features.matrices.get(field.counted_as):
-                found = self.tables[field.name].find(matrix.keys)
-                sums = self.weights[field.name].score(matrix, found, size)
-                sums *= self.field_scale(field, matrix, sums)
-                logs += sums
-                if not informed.all():
-                    self._note_informed(field.name, matrix, found, features.plain, informed)
-            elif field.name in self.normals:
-                values = features.numbers[field.name]
-                logs += self.normals[field.name].log_density(values).T
-                informed |= ~np.isnan(values)
+        logs = np.zeros((len(self.labels), features.size))
+        informed = np.zeros(features.size, bool)
+        for part in self.field_scores(features):
+            logs += np.einsum("cfd,fd->cd", part.sums, part.factors)
+            self._note_informed(part, features.plain, informed)
+        for field, normals in self.normals.items() if features.size else ():
+            logs += normals.log_density(features.numbers[field]).T
+            informed |= ~np.isnan(features.numbers[field])
         logs += self.bias[:, None]
         return Scores(logs.T, informed)
 
-    def _note_informed(
-        self, field: str, matrix: Matrix, found: Array, plain: Array, informed: Array
-    ) -> None:
+    def field_scores(self, features: Features) -> Iterator[FieldScores]:
+        """Score the fields that count features, as many at once as a bounded memory allows."""
+        if not (self.labels and features.size):
+            return
+        sources = {field.name: field.counted_as for field in self.settings.fields}
+        fields = [field for field in self.tables if sources[field] in features.matrices]
+        step = max(_SCORES_AT_ONCE // (features.size * len(self.labels)), 1)
+        for first in range(0, len(fields), step):
+            matrices, some = features.matrices, fields[first : first + step]
+            if some != list(matrices):
+                matrices = {field: matrices[sources[field]]._replace(names=None) for field in some}
+            matrices = Matrices.of(matrices)
+            found = self.tables.find(matrices)
+            sums, lengths = self.feature_weights.score(self.tables, matrices, found, features.size)
+            numbers = np.array([self.tables.numbers[field] for field in some])
+            yield FieldScores(matrices, found, sums, self.scales.factors(numbers, sums, lengths))
+
+    def _note_informed(self, part: FieldScores, plain: Array, informed: Array) -> None:
         """Any known feature informs a mail or a row, but only a word does a plain text."""
-        known = found < len(self.tables[field].keys)
-        if not plain.all():
+        for field in self.word_fields if plain.any() else ():
+            if matrix := part.matrices.get(field):
+                found = part.found[part.matrices.slices[field]]
+                is_word = self.punctuation.take(self.punctuation.searchsorted(found)) != found
+                informed[matrix.documents[is_word.repeat(matrix.uses)]] = True
+        for field, features in part.matrices.slices.items():
+            if (informed | plain).all():
+                return
+            matrix, known = (
+                part.matrices[field],
+                part.found[features] < len(self.tables.feature_keys),
+            )
             knowing = matrix.documents[known.repeat(matrix.uses)]
             informed[knowing[~plain[knowing]]] = True
-        if field in self.punctuation and plain.any():
-            marks = self.punctuation[field]
-            known &= marks.take(marks.searchsorted(found)) != found
-            informed[matrix.documents[known.repeat(matrix.uses)]] = True
 
 
-def tables_of(settings: Settings, counted: Totals) -> dict[str, Counts]:
-    """For each field that counts features, those that it scores by."""
-    tables = {}
+def tables_of(settings: Settings, counted: Totals) -> CountTable:
+    """Return, for each field that counts features, those that it scores by."""
+    counts, derived = _counts_of(settings, counted), {}
     for field in settings.fields:
-        if counts := counted.counts.get(field.counted_as):
-            if field.extractor in RANGES:
-                counts = binned(counts, len(counted.labels), RANGES[field.extractor])
-            elif field.extractor == COUNTS and counted.labels:
-                counts = including(counts, count_names(settings.columns))
-            tables[field.name] = counts
-    return tables
+        if field.extractor in RANGES:
+            reach = RANGES[field.extractor]
+            derived[field.name] = binned(counts[field.counted_as], len(counted.labels), reach)
+        elif field.extractor == COUNTS and counted.labels:
+            derived[field.name] = including(counts[field.name], count_names(settings.columns))
+    return CountTable.of({**counts, **derived}) if derived else counts
 
 
 def estimator(field: Field, counts: Counts, counted: Totals, alpha: float) -> Multinomial:
@@ -221,9 +243,14 @@ def estimator(field: Field, counts: Counts, counted: Totals, alpha: float) -> Mu
     return COUNTING[field.variant](totals, counted.documents, len(counts.keys), alpha)
 
 
-def _punctuation(counts: Counts) -> Array:
-    """Sorted, and ending with the number of an unknown feature."""
-    short = where(counts.names.lengths <= len("😀\n".encode()))
-    names = counts.names.take(short).tolist()
-    marks = [len(name) == 1 and not is_word(name) for name in names]
-    return np.append(short[np.array(marks, bool)], len(counts.keys))
+def _counts_of(settings: Settings, counted: Totals) -> CountTable:
+    fields = (field.counted_as for field in settings.fields if field.variant != "gaussian")
+    return CountTable.of(counted.counts).only(fields)
+
+
+def _punctuation(tables: CountTable, fields: tuple[str, ...]) -> Array:
+    features = ranges(*tables.places(fields))
+    names = tables.names.take(features).trimmed()
+    short = where(names.lengths <= len("😀\n".encode()))
+    marks = [len(name) == 1 and not is_word(name) for name in names.take(short).tolist()]
+    return np.append(features[short[np.array(marks, bool)]], len(tables.feature_keys))

@@ -9,7 +9,7 @@ import numpy as np
 
 from nbcli.arrays import Array, Strings
 from nbcli.batch import Batch
-from nbcli.bayes.matrix import Features
+from nbcli.bayes.matrix import Features, Matrices
 from nbcli.bayes.scoring import posteriors
 from nbcli.features.extract import extract
 from nbcli.hashing import keys_of
@@ -104,12 +104,20 @@ def judge(model: Model, batch: Batch, min_confidence: float = 0.0) -> Verdicts:
 
 def _unseen_categories(model: Model, batch: Batch, features: Features) -> Iterator[Notice]:
     """A misspelled category would otherwise be left out in silence."""
-    for field in model.settings.fields if batch.table else ():
-        if field.extractor in ("category", "cell") and (own := features.matrices.get(field.name)):
-            table, cells = model.tables[field.name], batch.columns[field.column or ""].values
-            is_unseen = (table.find(own.keys) == len(table.keys)) & (own.keys != _EMPTY_CELL)
-            if len(rows := own.documents[is_unseen.repeat(own.uses)]):
-                source = f"{batch.sources[rows.min()]} ({cells[rows.min()][:40]!r})"
-                effect = "only its words count" if field.extractor == "cell" else "it is left out"
-                reason = f"a category of {field.column} was never seen in training, so {effect}"
-                yield Notice(source, reason, "note", len(rows))
+    fields = {
+        field.name: field
+        for field in (model.settings.fields if batch.table else ())
+        if field.extractor in ("category", "cell") and field.name in features.matrices
+    }
+    if not fields:
+        return
+    matrices = Matrices.of({name: features.matrices[name] for name in fields})
+    is_unseen = model.tables.find(matrices) == len(model.tables.feature_keys)
+    is_unseen &= matrices.whole.keys != _EMPTY_CELL
+    for name, field in fields.items() if is_unseen.any() else ():
+        matrix, cells = matrices[name], batch.columns[field.column or ""].values
+        if len(rows := matrix.documents[is_unseen[matrices.slices[name]].repeat(matrix.uses)]):
+            source = f"{batch.sources[rows.min()]} ({cells[rows.min()][:40]!r})"
+            effect = "only its words count" if field.extractor == "cell" else "it is left out"
+            reason = f"a category of {field.column} was never seen in training, so {effect}"
+            yield Notice(source, reason, "note", len(rows))

@@ -9,14 +9,19 @@ import mmap
 import os
 import struct
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 from xxhash import xxh3_64
 
 from nbcli.arrays import Array
+from nbcli.bayes.count_table import CountTable
+from nbcli.bayes.counts import Counts
+from nbcli.bayes.matrix import Matrices, Matrix
 from nbcli.model.model import Model
 from nbcli.store.atomic import beside, replacing
 from nbcli.version import __version__
@@ -25,6 +30,32 @@ from nbcli.version import __version__
 _PART = struct.Struct("=QQQQ")
 _ALIGNMENT = 8
 _WRITER_SECONDS = 0.5
+
+
+class _Outline(msgspec.Struct):
+    """A model, with the parts that it may hold as any mapping set apart as what they are."""
+
+    model: Model
+    counts: CountTable
+    sample: Matrices
+    understudy: "_Outline | None"
+
+    @classmethod
+    def of(cls, model: Model) -> "_Outline":
+        counts, sample = model.totals.counts, model.totals.sample.features.matrices
+        understudy = cls.of(model.understudy) if model.understudy else None
+        bare = replace(_holding(model, {}, {}), understudy=None)
+        return cls(bare, CountTable.of(counts), Matrices.of(sample).with_names(None), understudy)
+
+    def restored(self) -> Model:
+        understudy = self.understudy and self.understudy.restored()
+        return replace(_holding(self.model, self.counts, self.sample), understudy=understudy)
+
+
+def _holding(model: Model, counts: Mapping[str, Counts], sample: Mapping[str, Matrix]) -> Model:
+    held = model.totals.sample
+    held = held._replace(features=held.features._replace(matrices=sample))
+    return replace(model, totals=model.totals._replace(counts=counts, sample=held))
 
 
 def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) -> Model | None:
@@ -50,10 +81,10 @@ def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) 
             return None
 
         def array(_: type, place: Any) -> Array:
-            dtype, shape, offset = place
-            return np.ndarray(shape, dtype, data, offset)
+            dtype, stored, shape, offset = place
+            return np.ndarray(shape, stored, data, offset).astype(dtype, copy=False)
 
-        return msgspec.json.decode(data[start:], type=Model, dec_hook=array)
+        return msgspec.json.decode(data[start:], type=_Outline, dec_hook=array).restored()
     except (OSError, ValueError, struct.error, msgspec.MsgspecError):
         return None
 
@@ -74,25 +105,37 @@ def write(model: Model, path: str, origin: os.stat_result) -> None:
 class _PartWriter:
     def __init__(self, file: BinaryIO, origin: os.stat_result) -> None:
         self._file, self._digest = file, _digest(origin)
-        self._written: dict[int, tuple[Array, int]] = {}  # keeping an array keeps its id its own
+        self._written: dict[int, tuple[Array, object]] = {}  # holding an array reserves its id
 
     def add(self, model: Model) -> tuple[int, int, int]:
         """Write a part, and return its outline's bounds and its checksum."""
-        outline = msgspec.json.encode(model, enc_hook=self._place)
+        outline = msgspec.json.encode(_Outline.of(model), enc_hook=self._place)
         start = self._append(outline)
         return start, self._file.tell(), self._digest.intdigest()
 
     def _place(self, array: Array) -> object:
         if id(array) not in self._written:
+            stored = _narrowed(array)
             self._append(bytes(-self._file.tell() % _ALIGNMENT))
-            self._written[id(array)] = array, self._append(array.ravel().view(np.uint8).data)
-        return array.dtype.str, array.shape, self._written[id(array)][1]
+            offset = self._append(stored.ravel().view(np.uint8).data)
+            self._written[id(array)] = (
+                array,
+                (array.dtype.str, stored.dtype.str, array.shape, offset),
+            )
+        return self._written[id(array)][1]
 
     def _append(self, data: bytes | memoryview) -> int:
         start = self._file.tell()
         self._file.write(data)
         self._digest.update(data)
         return start
+
+
+def _narrowed(array: Array) -> Array:
+    """Return counts and indices in the fewest bytes that hold them."""
+    if array.dtype != np.int64 or array.min(initial=0) < 0:
+        return array
+    return array.astype(np.min_scalar_type(array.max(initial=0)))
 
 
 def await_writer(path: str) -> None:

@@ -1,5 +1,6 @@
 """JSON text as a model. Nothing in the text is trusted."""
 
+import dataclasses
 from collections import defaultdict
 from fractions import Fraction
 from itertools import count
@@ -9,10 +10,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from nbcli import limits
-from nbcli.arrays import Strings, offsets
-from nbcli.bayes import counts as tables
-from nbcli.bayes.counts import Counts, Rows
+from nbcli.arrays import Array, Strings, bounds_of, joined
+from nbcli.bayes import count_table
+from nbcli.bayes.count_table import CountTable
+from nbcli.bayes.counts import Rows
 from nbcli.bayes.gaussian import SCALE, Moment
+from nbcli.bayes.matrix import Matrices
 from nbcli.bayes.rounding import number_keys
 from nbcli.bayes.variants import traits
 from nbcli.errors import DamagedModelError, ModelError
@@ -73,35 +76,28 @@ def _model(file: SavedModel) -> Model:
     names = sorted(field.name for field in settings.fields)
     require(sorted(file.fields) == names, "its fields do not match its settings")
     documents = np.array([(file.counted or file.documents)[label] for label in labels], np.int64)
-    counts: dict[str, Counts] = {}
-    moments = {}
+    tables, moments = [], {}
     for field in settings.fields:
-        name, variant = field.name, field.variant
-        table = file.fields.pop(name)
-        if variant == "gaussian":
-            require(table.classes.keys() == set(labels), f"{name} has other labels")
-            moments[name] = [_moment(table.classes[label]) for label in labels]
-            continue
-        if field.extractor in ("value", *RANGES):
-            counts.setdefault(field.counted_as, _rounded(table, labels))
-            continue
-        counts[name] = _counts(table, labels, settings.features == "tfidf")
-        rows = counts[name].rows
-        possible = variant != "bernoulli" or (rows.values <= documents[rows.labels]).all()
-        require(possible, "a word is in more documents than its class has")
+        name, saved = field.name, file.fields.pop(field.name)
+        if field.variant == "gaussian":
+            require(saved.classes.keys() == set(labels), f"{name} has other labels")
+            moments[name] = [_moment(saved.classes[label]) for label in labels]
+        elif field.extractor == "value":
+            tables.append(_rounded(name, saved, labels))
+        elif field.extractor not in RANGES:
+            tables.append(_counts(name, saved, labels, settings.features == "tfidf"))
+            _, classes, values = tables[-1].profiles
+            possible = field.variant != "bernoulli" or (values <= documents[classes]).all()
+            require(possible, "a word is in more documents than its class has")
+    counts = CountTable.concatenate(tables)
     memory = Memory.decode(file.memory)
     memory.check(labels)
     sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
-    counted_fields = {
-        f.name for f in settings.fields if f.holds_words and settings.features != "binary"
-    }
-    require(
-        all(
-            (own.values is not None) == (name in counted_fields)
-            for name, own in sample.features.matrices.items()
-        ),
-        "its sample is of other features",
-    )
+    is_counted = settings.features != "binary" and settings.text is not None
+    matrices = Matrices.of(sample.features.matrices)
+    has_values = matrices.whole.values is not None
+    alike = not matrices or (has_values == is_counted and all(name in counts for name in matrices))
+    require(alike, "its sample is of other features")
     counted = Totals(labels, documents, counts, moments, sample, file.mails)
     model = Model.estimate(settings, counted, file.tuning).remembering(memory)
     return replace(model, understudy=file.understudy and _model(file.understudy))
@@ -123,9 +119,10 @@ def _is_coherent(settings: Settings, alpha: float) -> bool:
     return alpha >= limits.LEAST_ALPHA or (alpha == 0 and traits(settings.scorer).takes_zero_alpha)
 
 
-def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Counts:
+def _counts(field: str, saved: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> CountTable:
+    tokens = msgspec.json.decode(saved.tokens, type=dict[str, msgspec.Raw])
     numbers: defaultdict[bytes, int] = defaultdict(count().__next__)
-    profile = np.fromiter(map(numbers.__getitem__, map(bytes, table.tokens.values())), np.intp)
+    profile = np.fromiter(map(numbers.__getitem__, map(bytes, tokens.values())), np.intp)
     shape = (
         list[dict[str, tuple[Mass, object]]] if is_tfidf else list[dict[str, tuple[Count, object]]]
     )
@@ -138,30 +135,37 @@ def _counts(table: SavedField, labels: tuple[str, ...], is_tfidf: bool) -> Count
     values = np.array(
         [cell[0] for row in distinct for cell in row.values()], float if is_tfidf else np.int64
     )
-    rows = Rows(
-        offsets(np.fromiter(map(len, distinct), np.intp)), columns.astype(np.uint16), values
-    )
-    names = Strings.of(list(table.tokens))
+    rows = Rows(bounds_of(distinct), columns.astype(np.uint16), values)
+    names = Strings.of(list(tokens))
     plain = len(names.starts) == len(profile) == np.count_nonzero(names.data < ord(" "))
     require(plain, "a token holds a control character")
-    counts = tables.in_order(Counts(keys_of(names), rows.take(profile), names))
+    table = _in_order(field, keys_of(names), names, rows, profile, len(labels))
     if not is_tfidf:
-        return counts
-    require(table.frequencies.keys() == table.tokens.keys(), "a token has no frequency")
-    frequencies = [table.frequencies[name] for name in counts.names.tolist()]
-    return counts._replace(frequencies=np.array(frequencies, np.int64))
+        return table
+    require(saved.frequencies.keys() == tokens.keys(), "a token has no frequency")
+    frequencies = [saved.frequencies[name] for name in table.names.tolist()]
+    return dataclasses.replace(table, frequencies=np.array(frequencies, np.int64))
 
 
-def _rounded(table: SavedField, labels: tuple[str, ...]) -> Counts:
-    parts = [tables.no_counts()]
-    for label, own in table.numbers.items():
-        require(
-            len(own.values) == len(own.counts), "a column has more values than counts, or fewer"
-        )
-        size, number = len(own.values), np.uint16(labels.index(label))
-        rows = Rows(np.arange(size + 1), np.full(size, number), np.array(own.counts, np.int64))
-        parts.append(Counts(number_keys(np.array(own.values, float)), rows, Strings.blank(size)))
-    return tables.add(parts)
+def _rounded(field: str, saved: SavedField, labels: tuple[str, ...]) -> CountTable:
+    classes = saved.numbers.values()
+    is_paired = all(len(numbers.values) == len(numbers.counts) for numbers in classes)
+    require(is_paired, "a column has more values than counts, or fewer")
+    keys = number_keys(joined([np.array(numbers.values, float) for numbers in classes], float))
+    counts = joined([np.array(numbers.counts, np.int64) for numbers in classes], np.int64)
+    columns = np.array(list(map(labels.index, saved.numbers)), np.uint16)
+    columns = columns.repeat([len(numbers.counts) for numbers in classes])
+    rows = Rows(np.arange(len(keys) + 1), columns, counts)
+    return _in_order(field, keys, Strings.blank(len(keys)), rows, np.arange(len(keys)), len(labels))
+
+
+def _in_order(
+    field: str, keys: Array, names: Strings, rows: Rows, which: Array, classes: int
+) -> CountTable:
+    """Make a field's table. Its tokens and classes may come in any order, as after `jq -S`."""
+    bounds, row_bounds = np.array([0, len(keys)]), np.array([0, rows.size])
+    unsorted = CountTable((field,), bounds, keys, which, rows, row_bounds, names)
+    return count_table.add([unsorted], [np.arange(classes)])
 
 
 def _moment(sums: Sums) -> Moment:

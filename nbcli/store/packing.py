@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from nbcli.arrays import Array
-from nbcli.bayes.matrix import Features, Matrix
+from nbcli.bayes.matrix import Features, Matrices, Matrix
 from nbcli.hashing import KEY_MASK
 from nbcli.model.sample import MOST_DOCUMENTS, Sample
 from nbcli.store.schema import Size, require
@@ -62,7 +62,7 @@ def unpack(packed: PackedSample, labels: Sequence[str], numeric: Collection[str]
     whole &= not size or set(numbers) == set(numeric)
     require(whole and (own < len(labels)).all() and copies.all(), "its sample is not whole")
     drawn_from = np.array([packed.drawn_from.get(label, 0) for label in labels], np.int64)
-    features = Features(size, matrices, numbers, np.zeros(size, bool))
+    features = Features(size, Matrices.of(matrices), numbers, np.zeros(size, bool))
     return Sample(features, own, copies, ranks, drawn_from)
 
 

@@ -42,7 +42,7 @@ class Values(Struct):
 
 class SavedField(Struct):
     numbers: dict[str, Values] = {}
-    tokens: dict[str, Raw] = {}
+    tokens: Raw = Raw(b"{}")  # parsed a field at a time, as the result is several times larger
     frequencies: dict[str, Count] = {}
     classes: dict[str, Sums] = {}
 

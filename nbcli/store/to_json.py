@@ -8,6 +8,8 @@ import numpy as np
 from msgspec.json import encode
 
 from nbcli.arrays import Array, Strings, run_bounds
+from nbcli.bayes.count_table import CountTable
+from nbcli.bayes.counts import Rows
 from nbcli.bayes.gaussian import SCALE
 from nbcli.bayes.rounding import numbers_of
 from nbcli.features.registry import NUMBER
@@ -17,6 +19,7 @@ from nbcli.store.packing import pack
 from nbcli.store.schema import FORMAT, VERSION
 
 _TOKENS_AT_ONCE = 1 << 14
+_DECIMALS = 6
 
 
 def dump(model: Model) -> Iterator[bytes]:
@@ -77,22 +80,21 @@ def _numbers(model: Model, field: Field) -> Iterator[bytes]:
 
 
 def _counts(model: Model, field: Field) -> Iterator[bytes]:
-    counts, classes = model.totals.counts[field.name], len(model.labels)
+    table, classes = CountTable.of(model.totals.counts), len(model.labels)
     rest = _log_probabilities(model, field, np.zeros(classes), np.arange(classes))
     yield b'"rest": %s, "tokens": ' % encode(model.by_label(rest))
-    profile = model.weights[field.name].profile[:-1]
-    if len(profile) > len(counts.keys):  # a column of counts that are all 0 is scored, not saved
-        profile = profile[model.tables[field.name].find(counts.keys)]
-    yield from _by_token(counts.names, _profile_texts(model, field), profile)
-    if counts.frequencies is not None:
-        distinct, which = np.unique(counts.frequencies, return_inverse=True)
+    profile, profiles = table.profiles_of(field.name)
+    names = table.names.take(table.slices[field.name]).packed()
+    yield from _by_token(names, _profile_texts(model, field, profiles), profile)
+    if table.frequencies is not None:
+        distinct, which = np.unique(table.frequencies, return_inverse=True)
         yield b', "frequencies": '
-        yield from _by_token(counts.names, _numerals(distinct), which)
+        yield from _by_token(names, _numerals(distinct), which)
 
 
-def _profile_texts(model: Model, field: Field) -> list[bytes]:
-    """Each distinct row of counts as an object. Each distinct member is formatted once."""
-    rows, classes = model.weights[field.name].profiles, len(model.labels)
+def _profile_texts(model: Model, field: Field, rows: Rows) -> list[bytes]:
+    """Write each distinct row of counts as an object. Each distinct member is formatted once."""
+    classes = len(model.labels)
     if not len(rows.values):
         return []
     values, value = np.unique(rows.values, return_inverse=True)
@@ -127,9 +129,11 @@ def _with_gaps(names: Strings, step: slice) -> bytes:
 
 
 def _log_probabilities(model: Model, field: Field, counts: Array, labels: Array) -> Array:
+    """Only a textbook field is scored from these, so the others' are written shorter."""
+    variant = model.estimator(field)
     with np.errstate(divide="ignore"):
-        logs: Array = np.log(model.estimator(field).probabilities(counts, labels))
-    return logs
+        logs: Array = np.log(variant.probabilities(counts, labels))
+    return logs if variant.is_textbook else logs.round(_DECIMALS)
 
 
 def _numerals(values: Array) -> list[bytes]:
