@@ -36,6 +36,7 @@ def _cells(view: View, empty: str, longest: float = float("inf")) -> list[Occurr
     codes = {cell: code for code, cell in enumerate(dict.fromkeys(view.texts))}
     names = [category_name(cell) if len(cell.strip()) <= longest else _UNREAD for cell in codes]
     names = [empty if name in MISSING else name for name in names]
-    which = np.fromiter(map(codes.__getitem__, view.texts), np.intp).take(view.rows)
+    rows = view.rows
+    which = np.fromiter(map(codes.__getitem__, view.texts), np.intp).take(rows)
     read = np.array([name != _UNREAD for name in names]).take(which)
-    return [listed(names, which[read], view.rows[read])]
+    return [listed(names, which[read], rows[read])]

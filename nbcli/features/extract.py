@@ -22,11 +22,13 @@ def extract(batch: Batch, settings: Settings, *, named: bool = False) -> Feature
         else np.full(size, not batch.table)
     )
     views: dict[str | None, View] = {
-        column.name: View(batch, batch.columns[column.name], column.digits)
+        column.name: View(
+            batch, batch.columns[column.name], settings.ignores_accents, column.digits
+        )
         for column in settings.columns
         if column.name in batch.columns
     }
-    views[None] = View(batch, Cells(batch.texts))
+    views[None] = View(batch, Cells(batch.texts), settings.ignores_accents)
     found, numbers = {}, {}
     for field in settings.fields if size else ():
         view = views.get(field.column)

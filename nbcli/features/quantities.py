@@ -22,9 +22,10 @@ _BLANK = np.zeros(1, np.uint8)
 
 def rounded(view: View) -> list[Occurrences]:
     """A number is its own key, so its name is empty."""
-    keys = rounding.number_keys(view.numbers.take(view.rows), view.digits)
+    rows = view.rows
+    keys = rounding.number_keys(view.numbers.take(rows), view.digits)
     zeros = np.zeros(len(keys), np.intp)
-    return [[every(Spans(_BLANK, zeros, zeros, keys, view.rows))]]
+    return [[every(Spans(_BLANK, zeros, zeros, keys, rows))]]
 
 
 def count_names(columns: Sequence[Column]) -> Strings:

@@ -9,6 +9,7 @@ from nbcli import limits
 from nbcli.arrays import Array, where
 from nbcli.batch import Batch, Cells
 from nbcli.bayes.rounding import USUAL_DIGITS
+from nbcli.features.folding import without_accents
 from nbcli.features.headers import Headers
 from nbcli.features.tokens import Tokens, tokenize
 
@@ -16,17 +17,26 @@ from nbcli.features.tokens import Tokens, tokenize
 class View:
     """A batch's documents, or one of its columns."""
 
-    def __init__(self, batch: Batch, cells: Cells, digits: int = USUAL_DIGITS) -> None:
-        self.batch, self._unknown, self.digits = batch, cells.unknown, digits
-        values = cells.values
-        self.numbers = values if isinstance(values, np.ndarray) else np.zeros(0)
-        self.texts: Sequence[str] = () if isinstance(values, np.ndarray) else values
+    def __init__(
+        self, batch: Batch, cells: Cells, ignores_accents: bool, digits: int = USUAL_DIGITS
+    ) -> None:
+        self.batch, self.digits = batch, digits
+        self._cells, self._ignores_accents = cells, ignores_accents
+
+    @property
+    def numbers(self) -> Array:
+        return np.asarray(self._cells.values, float)
 
     @cached_property
+    def texts(self) -> Sequence[str]:
+        texts = () if isinstance(self._cells.values, np.ndarray) else self._cells.values
+        return list(map(without_accents, texts)) if self._ignores_accents else texts
+
+    @property
     def rows(self) -> Array:
-        """Those that have a cell in the column, be it an empty one."""
-        size = len(self.batch.sources)
-        return np.arange(size) if self._unknown is None else where(~self._unknown)
+        """The documents that have a cell in the column, be it an empty one."""
+        unknown = self._cells.unknown
+        return np.arange(len(self.batch.sources)) if unknown is None else where(~unknown)
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -11,6 +11,7 @@ import nbcli
 from nbcli.arrays import owners
 from nbcli.batch import Batch
 from nbcli.features.extract import extract
+from nbcli.features.folding import without_accents
 from nbcli.features.registry import default_names, fields_for
 from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
@@ -111,6 +112,39 @@ def test_disguises_of_a_word(written, textbook):
 )
 def test_scripts(text, tokens):
     assert as_feature(text, textbook=True) == tokens
+
+
+@pytest.mark.parametrize(
+    ("written", "exported"),
+    [
+        ("Açaí", "ACAI"),
+        ("Ac\u0327ai\u0301", "ACAI"),
+        ("Żabka Łódź", "ZABKA LODZ"),
+        ("Føtex Næstved", "FOTEX NAESTVED"),
+        ("Fırın İzmir", "FIRIN IZMIR"),
+        ("Phở Đà Nẵng", "PHO DA NANG"),
+        ("Καφές", "ΚΑΦΕΣ"),
+    ],
+)
+@pytest.mark.parametrize("copies", [2, 20])
+@pytest.mark.parametrize("template", ["{}", "{} card payment number {}"])
+def test_a_table_knows_a_name_without_its_accents(written, exported, copies, template):
+    payees = [written, "Shell"] * copies
+    rows = [{"payee": template.format(payee, n // 2)} for n, payee in enumerate(payees)]
+    model = nbcli.train_texts(rows, ["food", "car"] * copies)
+    accented, bare = (
+        nbcli.classify(model, {"payee": template.format(payee, 0)}) for payee in (written, exported)
+    )
+    assert (bare.label, bare.confidence > 0.6) == ("food", True)
+    assert nbcli.classify(model, {"payee": template.format(exported.lower(), 0)}).label == "food"
+    assert accented.label == "food"
+
+
+@pytest.mark.parametrize(
+    "text", ["мой ёж", "हिन्दी किताब", "ガギ が", "한국어", "ไม้", "أَب", "2×3÷4"]
+)
+def test_marks_stay_in_other_scripts(text):
+    assert without_accents(text) == text
 
 
 def test_header_features():
