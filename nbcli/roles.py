@@ -65,7 +65,8 @@ _NAMES: dict[Role, str] = {
 _ARCHIVE_NAMES = """archive, archives, archived, archiv, archivo, archivio, archief, arquivo, arkiv,
     arkisto, archiwum, arşiv, архив, архів, アーカイブ, 存档, 归档, old, old mail, backup"""
 _NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
-_PARENTS = {"", "inbox", "[gmail]", "[googlemail]"}
+_GMAIL = {"[gmail]", "[googlemail]"}
+_PARENTS = {"", "inbox", *_GMAIL}
 _MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 # A date, or the number that Thunderbird adds to a name that it has used before.
@@ -82,7 +83,8 @@ def role_of(name: str) -> Role | None:
     for key in keys:
         in_archive = in_archive or key in _ARCHIVES
         if not (key in _PARENTS or key in _ARCHIVES or (in_archive and key.isdigit())):
-            role = _ROLES.get(key)
+            # Gmail's other folders, such as Starred and Important, are views.
+            role = _ROLES.get(key, "copies" if _GMAIL.intersection(keys) else None)
             return None if role == "junk" and _NOT_JUNK.intersection(keys) else role
     return None
 

@@ -1,4 +1,4 @@
-"""A file or a pipe as blocks of bytes, and blocks as whole lines."""
+"""A file or a pipe is read as blocks of bytes, and blocks are cut into whole lines."""
 
 import importlib
 import io
@@ -19,11 +19,14 @@ BLOCK_BYTES = 1 << 19
 PAUSE = b""  # a live pipe has nothing more for now
 _PATIENCE = 0.005  # seconds; a fast writer refills a pipe well within this
 
-_COMPRESSION = re.compile(rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<lzma>\xfd7zXZ\0)")
+_COMPRESSION = re.compile(
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY)|(?P<lzma>\xfd7zXZ\0)|(?P<zstd>\(\xb5/\xfd)"
+)
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
 def read_blocks(path: str, live: bool) -> Iterator[bytes]:
-    """The decompressed content. If `live`, a pipe gives what it has, then a `PAUSE`."""
+    """Give the decompressed content. If `live`, a pipe gives what it has, then a `PAUSE`."""
     if path == STDIN and sys.stdin is None:
         raise InputError("stdin is closed; name a file")
     target = sys.stdin.fileno() if path == STDIN else path
@@ -40,14 +43,15 @@ def read_blocks(path: str, live: bool) -> Iterator[bytes]:
                 yield block
 
 
-def _decompressed(stream: io.BufferedReader, module: str) -> Iterator[bytes]:
+def _decompressed(stream: io.BufferedReader, method: str) -> Iterator[bytes]:
     import lzma
     import zlib
 
+    module = importlib.import_module(_ZSTD if method == "zstd" else method)
     try:
-        with importlib.import_module(module).open(stream) as plain:
+        with module.open(stream) as plain:
             yield from iter(lambda: plain.read(BLOCK_BYTES), b"")
-    except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+    except (EOFError, OSError, zlib.error, getattr(module, "ZstdError", lzma.LZMAError)) as error:
         raise InputError(f"the compressed data is damaged ({error}); get a new copy") from None
 
 
@@ -69,7 +73,7 @@ def _as_it_comes(pipe: io.BufferedReader, live: bool) -> Iterator[bytes]:
 
 
 def read_whole(blocks: Iterable[bytes], limit: int = limits.DOCUMENT_BYTES) -> bytes:
-    """Everything, or just enough to show that it is past the limit."""
+    """Return everything, or just enough to show that it is past the limit."""
     pieces, size = [], 0
     for block in blocks:
         pieces.append(block)
@@ -87,7 +91,7 @@ Boundary = Callable[[bytes, int, int], int | None]
 def whole_records(
     blocks: Iterable[bytes], most: int, boundary: Boundary | None = None, first_line: int = 1
 ) -> Iterator[tuple[bytes, int]]:
-    """Pieces of at most `most` lines or rows, each with the number of its first line."""
+    """Give runs of at most `most` lines or rows, each with the number of its first line."""
     pending = b""
     for block in blocks:
         if block == PAUSE:
@@ -115,7 +119,7 @@ def whole_records(
 
 
 def has_mac_line_ends(start: bytes) -> bool:
-    """Whether lines end in a lone carriage return, as Excel for the Macintosh once saved them."""
+    """Tell whether lines end in a lone carriage return, as Excel for the Mac once saved them."""
     end = start.find(b"\n")
     first = (start if end < 0 else start[:end]).rstrip(b"\r")
     return b"\r" in first and start.count(b"\r") > start.count(b"\n")

@@ -23,7 +23,7 @@ from nbcli.roles import is_junk, marked_as, role_of, usual_junk_folder
         ("trash", ["Trash-1", "Archive/Trash", "Kôš", "Thùng rác"]),
         ("junk", ["Nevyžiadaná pošta", "Thư rác", "Th&AbA- r&AOE-c", "דואר זבל", "Rämpspost"]),
         ("drafts", ["Entw&APw-rfe", "Unsent Messages"]),
-        ("copies", ["[Gmail]/All Mail"]),
+        ("copies", ["[Gmail]/All Mail", "[Gmail]/Starred", "[Google Mail]/Wichtig"]),
         (None, ["INBOX", "ham", "not spam", "Junkyard", "R&-D", "R&D-team", "", "Archive"]),
     ],
 )

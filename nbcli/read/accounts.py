@@ -1,156 +1,226 @@
-"""A whole mail account, labelled by what its folders are for."""
+"""A mail account's folders label its mail. An account on this machine is found and read here."""
 
 import os
-import re
-from collections.abc import Container, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
+from typing import NamedTuple, Protocol
 
 from nbcli import limits, streams
 from nbcli.decode.document import starts_as_mail
-from nbcli.errors import InputError
+from nbcli.errors import InputError, SourceError
 from nbcli.notices import Notice
-from nbcli.read.files import read_files
-from nbcli.read.folders import Walk, is_maildir, listing, stem_and_suffix
+from nbcli.read.files import read_file, read_files
+from nbcli.read.folders import (
+    DBOX,
+    ONLY_BY_IMAP,
+    Walk,
+    is_maildir,
+    listing,
+    shown_name,
+    stem_and_suffix,
+)
 from nbcli.read.mailboxes import message_id, starts_as_mbox
 from nbcli.read.sources import Item, Source
 from nbcli.reading import Reading
-from nbcli.roles import Role, readable, role_of
+from nbcli.roles import Role, role_of
 from nbcli.settings import SPAM
 
-_LABELS = {None: "ham", "copies": "ham", "junk": SPAM}
 _MOST_NAMED = 12
-_HEAD_BYTES = 1 << 15
-_SUFFIX = re.compile(r"\.(?:sbd|mbox|directory)(?=/|$)")  # of Thunderbird, Apple Mail and KMail
 
 
-def read_account(
-    account: str, walk: Walk, reading: Reading, connections: ExitStack
-) -> Iterator[Item | None]:
-    """Junk folders are spam. Trash, drafts and sent mail are left out. All else is ham."""
-    try:
-        every = dict(_mailboxes(account, ()))
-    except OSError as error:
-        reason = f"{error.strerror}; --account takes the folder that holds a mail account"
-        yield Notice(error.filename, reason, "failed")
-        return
-    if account in every:
-        every[account] = role_of(os.path.basename(os.path.abspath(account)))
-    mailboxes = {path: role for path, role in every.items() if not walk.overrules(path, account)}
+class Folder(NamedTuple):
+    path: str  # where it lies, or what its server calls it
+    name: str  # as a mail program shows it: "INBOX", "Lists/tea"
+    role: Role | None
+    top: str = ""  # the top of its own account, since one directory may hold several
 
-    def pieces(path: str, label: str | None, job: Reading) -> Iterator[Item | None]:
-        found = walk.mailbox(path, label)
-        if os.path.isfile(path):
-            return read_files(found, job._replace(read_as="mbox"))
-        mail = (
-            one
-            for one in found
-            if isinstance(one, Notice) or one.kind == "mail" or _is_mail(one.name)
+    @property
+    def label(self) -> str:
+        return SPAM if self.role == "junk" else "ham"
+
+    def is_read_by(self, reading: Reading) -> bool:
+        """Only `learn` looks in the trash, for ham that has since been deleted."""
+        if self.role == "trash":
+            return reading.job == "learn"
+        return self.role not in ("drafts", "sent")
+
+
+class Account(Protocol):
+    def items(self, walk: Walk, reading: Reading) -> Iterator[Item | None]:
+        """Give a note on what each folder is taken for, and then the mail."""
+        ...
+
+
+def decisions(folders: Sequence[Folder], named: Sequence[Folder] = ()) -> str:
+    """Say what each folder is taken for, but for those that the user has `named` as sources."""
+    groups: dict[str, list[str]] = {"ham from": [], "spam from": [], "left out": []}
+    for folder in {folder.name: folder for folder in folders}.values():
+        is_left_out = folder.role in ("trash", "drafts", "sent")
+        aside = " (what no other folder holds)" * (folder.role == "copies")
+        groups["left out" if is_left_out else f"{folder.label} from"].append(folder.name + aside)
+    groups["as you named them:"] = [folder.name for folder in named]
+    for names in groups.values():
+        if len(names) > _MOST_NAMED:
+            names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1:,} more"]
+    said = [f"{group} {', '.join(names)}" for group, names in groups.items() if names]
+    return "; ".join(said) or "no mail folders yet"
+
+
+class LocalAccount:
+    """This is a directory of Maildirs, mboxes and folders of mail files, or one mbox."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    @cached_property
+    def folders(self) -> list[Folder]:
+        try:
+            if os.path.isfile(self.path):
+                found = [self._folder(self.path, os.path.dirname(self.path))]
+            else:
+                found = list(self._folders_in(self.path, self.path, (), in_account=False))
+                if not found and any(name[0] != "." for name in os.listdir(self.path)):
+                    raise SourceError(self.path, f"no Maildir or mbox is in it; {ONLY_BY_IMAP}")
+        except OSError as error:
+            remedy = "--account takes the folder that holds a mail account, or imaps://USER@HOST"
+            raise SourceError(error.filename, f"{error.strerror}; {remedy}") from None
+        return found
+
+    def items(self, walk: Walk, reading: Reading) -> Iterator[Item | None]:
+        try:
+            named = [folder for folder in self.folders if walk.overrules(folder.path, self.path)]
+        except SourceError as error:
+            yield Notice(error.args[0], error.args[1], "failed")
+            return
+        folders = [folder for folder in self.folders if folder not in named]
+        yield Notice(self.path, self._note(folders, named), "note")
+        for folder in folders:
+            if folder.role != "copies" and folder.is_read_by(reading):
+                yield from _mail_in(folder, walk, reading)
+        if views := [folder for folder in folders if folder.role == "copies"]:
+            # Mail that Gmail has archived lies nowhere else.
+            others = (folder for folder in self.folders if folder.role != "copies")
+            held = (_mail_in(folder, walk, reading._replace(job="forget")) for folder in others)
+            elsewhere = set(map(_message_id, chain.from_iterable(held)))
+            for folder in views:
+                yield from _not_among(elsewhere, _mail_in(folder, walk, reading))
+
+    def _note(self, folders: list[Folder], named: list[Folder]) -> str:
+        if len(folders) == 1 and b"\nX-Gmail-Labels:" in _start(folders[0].path):
+            return "Gmail's labels are its folders"
+        if folders and not named and all(folder.role != "junk" for folder in folders):
+            return f"{decisions(folders)}; no junk folder (name one with spam=PATH)"
+        return decisions(folders, named)
+
+    def _folder(self, path: str, top: str) -> Folder:
+        if path == self.path:
+            name = shown_name(os.path.basename(os.path.abspath(path)))
+            return Folder(path, name if role_of(name) else "INBOX", role_of(name), top)
+        return Folder(path, shown_name(_place(path, self.path)), _role(path, top), top)
+
+    def _folders_in(
+        self, directory: str, top: str, ancestors: tuple[str, ...], in_account: bool
+    ) -> Iterator[Folder]:
+        """Find each Maildir, mbox and folder of mail files, however they are nested."""
+        real = os.path.realpath(directory)
+        if real in ancestors or len(ancestors) > limits.FOLDER_DEPTH:
+            return
+        entries = listing(directory, hidden=True)
+        if (DBOX, "folder") in entries:
+            raise SourceError(self.path, f"it is in Dovecot's own dbox format; {ONLY_BY_IMAP}")
+        maildir_parts = ("cur", "new", "tmp") if is_maildir(entries) else ()
+        has_inbox = any(
+            name.casefold().partition(".")[0] == "inbox"
+            or (maildir_parts and name[0] == "." and kind != "file")
+            for name, kind in entries
         )
-        return read_files(mail, job)
+        # A plain directory outside any account may be an account of its own.
+        is_plain = not in_account and _place(directory, top) == shown_name(_place(directory, top))
+        if (has_inbox or is_plain) and not _role(directory, top):
+            top = directory
+        in_account = in_account or has_inbox or bool(maildir_parts)
 
-    yield Notice(account, _decisions(account, every, mailboxes), "note")
-    elsewhere = None
-    for path, role in mailboxes.items():
-        if role == "copies":  # but mail that Gmail has archived lies nowhere else
-            if elsewhere is None:
-                others = (path for path, role in every.items() if role != "copies")
-                held = (pieces(path, None, reading._replace(job="forget")) for path in others)
-                elsewhere = set(filter(None, map(_message_id, chain(*held))))
-            yield from (
-                item
-                for item in pieces(path, _LABELS[role], reading)
-                if _message_id(item) not in elsewhere
-            )
-        elif role in _LABELS:
-            yield from pieces(path, _LABELS[role], reading)
-
-
-def _mailboxes(
-    folder: str, ancestors: tuple[str, ...], place: str = "", in_account: bool = False
-) -> Iterator[tuple[str, Role | None]]:
-    """Each Maildir, mbox and folder of mail files, however they are nested, and its role.
-
-    `place` is the path from the top of its own account, as one folder may hold several.
-    """
-    if (real := os.path.realpath(folder)) in ancestors or len(ancestors) > limits.FOLDER_DEPTH:
-        return
-    entries = listing(folder, hidden=True)
-    own = ("cur", "new", "tmp") if is_maildir(entries) else ()
-    has_inbox = any(
-        name.casefold().partition(".")[0] == "inbox" or (own and name[0] == "." and kind != "file")
-        for name, kind in entries
-    )
-    is_plain = not (in_account or _SUFFIX.search(place) or "/." in place)
-    if (has_inbox or is_plain) and not _role(place):
-        place = ""
-    in_account = in_account or has_inbox or bool(own)
-    names = [] if own else [name for name, kind in entries if kind == "file" and name[0] != "."]
-    files = [os.path.join(folder, name) for name in names]
-    if own or any(_is_mail(path) and _holds_mail(path) for path in files):
-        yield folder, _role(place)
-    for name, path in zip(names, files, strict=True):
-        if not _is_mail(path):
-            start, role = _start(path), _role(f"{place}/{name}")
-            if starts_as_mbox(start) or (role and not start):
-                yield path, role
-    for name, kind in entries:
-        path = os.path.join(folder, name)
-        if kind != "folder" or name in own or (name == "Attachments" and ".mbox/" in path):
-            continue
-        # Of hidden folders, Maildir++ and KMail keep mail in some; notmuch and git do not.
-        if name[0] != "." or name.endswith(".directory") or is_maildir(listing(path)):
-            yield from _mailboxes(path, (*ancestors, real), f"{place}/{name}", in_account)
+        names = [name for name, kind in entries if kind == "file" and name[0] != "."]
+        files = [] if maildir_parts else [os.path.join(directory, name) for name in names]
+        if maildir_parts or any(_is_mail(path) and _holds_mail(path) for path in files):
+            yield self._folder(directory, top)
+        yield from (self._folder(path, top) for path in files if _is_mbox(path, top))
+        for name, kind in entries:
+            path = os.path.join(directory, name)
+            is_apples = name == "Attachments" and ".mbox/" in path
+            if kind != "folder" or name in maildir_parts or is_apples:
+                continue
+            # Of hidden folders, Maildir++ and KMail keep mail in some; notmuch and git do not.
+            if name[0] != "." or name.endswith(".directory") or is_maildir(listing(path)):
+                yield from self._folders_in(path, top, (*ancestors, real), in_account)
 
 
-def _role(place: str) -> Role | None:
-    return role_of(_SUFFIX.sub("", place))
+def _mail_in(folder: Folder, walk: Walk, reading: Reading) -> Iterator[Item | None]:
+    if os.path.isdir(folder.path):
+        files = walk.mailbox(folder.path, folder.label, folder.name)
+        mail = (f for f in files if isinstance(f, Notice) or f.kind == "mail" or _is_mail(f.name))
+        items = read_files(mail, reading)
+    elif (start := _start(folder.path)) and not starts_as_mbox(start):
+        reason = f"it is not a whole mbox; repair or remove it, or {ONLY_BY_IMAP}"
+        items = iter([Notice(folder.path, reason, "failed")])
+    else:
+        mbox = Source(folder.path, folder.label, size=len(start), folder=folder.name)
+        items = read_file(mbox, reading._replace(read_as="mbox"), in_account=True)
+    for item in items:
+        if isinstance(item, Source):
+            if item.folder != folder.name:  # it is a label in Gmail's export
+                if not folder._replace(role=role_of(item.folder or "")).is_read_by(reading):
+                    continue
+            elif folder.role == "trash":
+                item.flags = item.flags._replace(deleted=True)
+        yield item
+
+
+def _not_among(known: set[bytes | None], items: Iterable[Item | None]) -> Iterator[Item | None]:
+    for item in items:
+        identity = _message_id(item)
+        if identity is None or identity not in known:
+            known.add(identity)
+            yield item
+
+
+def _place(path: str, top: str) -> str:
+    return "" if path == top else os.path.relpath(path, top)
+
+
+def _role(path: str, top: str) -> Role | None:
+    return role_of(shown_name(_place(path, top)))
 
 
 def _is_mail(path: str) -> bool:
-    """MH numbers its mails. Thunderbird names a mailbox after a year."""
+    """Tell a mail by its name. MH numbers its mails, but Thunderbird names a mailbox by a year."""
     folder, name = os.path.split(path)
     is_numbered = name.isdigit() and not folder.endswith(".sbd")
     return is_numbered or stem_and_suffix(name)[1] in ("eml", "emlx")
 
 
 def _holds_mail(path: str) -> bool:
-    """Caches number their files too."""
+    """Look inside a numbered file, since caches number their files too."""
     return not os.path.basename(path).isdigit() or starts_as_mail(_start(path))
+
+
+def _is_mbox(path: str, top: str) -> bool:
+    """Tell an mbox by its start or, if it is empty or damaged, by its name."""
+    if _is_mail(path):
+        return False
+    start, role = _start(path), _role(path, top)
+    is_vital = role == "junk" or _place(path, top).upper() == "INBOX"
+    return starts_as_mbox(start) or (is_vital if start else bool(role))
 
 
 def _start(path: str) -> bytes:
     try:
         return next(streams.read_blocks(path, live=False), b"")
-    except FileNotFoundError:  # a lock that has just been lifted
+    except (FileNotFoundError, IsADirectoryError):  # a lock may just have been lifted
         return b""
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-
-
-def _name(path: str, account: str) -> str:
-    """As a mail program shows it."""
-    if path == account:
-        own = os.path.basename(os.path.abspath(account))
-        return own.lstrip(".") if role_of(own) else "INBOX"
-    return re.sub(r"(?<![^/])\.", "", _SUFFIX.sub("", os.path.relpath(path, account)))
-
-
-def _decisions(account: str, roles: dict[str, Role | None], read: Container[str]) -> str:
-    groups: dict[str, list[str]] = {"ham from": [], "spam from": [], "left out": []}
-    for path, role in roles.items():
-        aside = " (what no other folder holds)" * (role == "copies")
-        group = f"{_LABELS[role]} from" if role in _LABELS else "left out"
-        if path not in read:
-            group, aside = "as you named them:", ""
-        groups.setdefault(group, []).append(readable(_name(path, account)) + aside)
-    for folders in groups.values():
-        if len(folders) > _MOST_NAMED:
-            folders[_MOST_NAMED - 1 :] = [f"{len(folders) - _MOST_NAMED + 1:,} more"]
-    said = [f"{group} {', '.join(folders)}" for group, folders in groups.items() if folders]
-    if roles and "junk" not in roles.values() and all(path in read for path in roles):
-        said.append("no junk folder (name one with spam=PATH)")
-    return "; ".join(said) or "no mail folders yet"
+        raise SourceError(path, str(error)) from None
 
 
 def _message_id(item: Item | None) -> bytes | None:
@@ -159,7 +229,6 @@ def _message_id(item: Item | None) -> bytes | None:
     if item.content is not None:
         return message_id(item.content) if isinstance(item.content, bytes) else None
     try:
-        with open(item.name, "rb", buffering=0) as file:
-            return message_id(file.read(_HEAD_BYTES))
-    except OSError:  # whoever reads it will say why
+        return message_id(_start(item.name))
+    except (OSError, InputError):  # whoever reads it will say why
         return None

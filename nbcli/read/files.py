@@ -14,8 +14,7 @@ from nbcli.decode.charset import as_utf8
 from nbcli.decode.document import Kind
 from nbcli.errors import InputError, OptionError
 from nbcli.notices import Notice
-from nbcli.read.flags import flags_in_headers
-from nbcli.read.folders import TOP, stem_and_suffix
+from nbcli.read.folders import ONLY_BY_IMAP, TOP, stem_and_suffix
 from nbcli.read.formats import (
     LABEL_PREFIX,
     WIDE_BOMS,
@@ -26,8 +25,9 @@ from nbcli.read.formats import (
     why_unreadable,
 )
 from nbcli.read.lines import Lines, read_lines
-from nbcli.read.mailboxes import split_mbox, unwrap_emlx
+from nbcli.read.mailboxes import delivery_time, split_mbox, unwrap_emlx
 from nbcli.read.sources import Item, Source
+from nbcli.read.status import MailboxStatus, flags_in_file
 from nbcli.reading import Reading
 from nbcli.streams import STDIN
 
@@ -39,7 +39,10 @@ _WHOLE = ("auto", "text", "html", "mail", "emlx")
 def read_files(found: Iterable[Source | Notice], reading: Reading) -> Iterator[Item | None]:
     """Open each file here, unless it is likely to be one document, which a worker can open."""
     may_be_whole = (reading.read_as or "auto") in _WHOLE
+    heeds_flags = reading.heeds_flags
     for file in found:
+        if heeds_flags and isinstance(file, Source) and file.name.endswith((".eml", ".emlx")):
+            file.flags = flags_in_file(file)
         if isinstance(file, Notice) or (may_be_whole and file.size and _seems_whole(file)):
             yield file
         else:
@@ -54,11 +57,11 @@ def _seems_whole(file: Source) -> bool:
     return file.size < _SMALL_FILE and not is_mailbox and guess_format(suffix, b"") in _WHOLE
 
 
-def read_file(file: Source, reading: Reading) -> Iterator[Item | None]:
+def read_file(file: Source, reading: Reading, in_account: bool = False) -> Iterator[Item | None]:
     """Give what a file holds. None says that a pipe has gone quiet."""
     name = _shown(file)
     try:
-        for item in _contents(file, reading):
+        for item in _contents(file, reading, in_account):
             is_note = isinstance(item, Notice) and item.severity == "note"
             if reading.output and isinstance(item, Source | Lines | Notice) and not is_note:
                 refuse_to_replace(file.name, reading)
@@ -85,7 +88,7 @@ def _shown(file: Source) -> str:
     return "stdin" if file.name == STDIN else file.name
 
 
-def _contents(file: Source, reading: Reading) -> Iterator[Item | None]:
+def _contents(file: Source, reading: Reading, in_account: bool) -> Iterator[Item | None]:
     stem, suffix = stem_and_suffix(file.name)
     name, path, is_named = _shown(file), reading.located(file.name), file.folder is None
     blocks = streams.read_blocks(path, live=not reading.labelled)
@@ -108,6 +111,8 @@ def _contents(file: Source, reading: Reading) -> Iterator[Item | None]:
         blocks = as_utf8(chain([start], blocks), encoding, chosen.append)
         start, encoding = next(blocks), "utf-8"
     if reason := why_unreadable(start):
+        if file.kind == "mail":  # a server has encrypted or packed it in a way of its own
+            raise InputError(f"it lies in a Maildir but is no mail; remove it, or {ONLY_BY_IMAP}")
         yield Notice(name, reason, "refused" if is_named else "stray")
         return
     if streams.has_mac_line_ends(start):
@@ -125,25 +130,22 @@ def _contents(file: Source, reading: Reading) -> Iterator[Item | None]:
             text = as_utf8(blocks, encoding, chosen.append)
             yield from _rows(name, text, form, reading._replace(label=file.label), chosen)
     elif form == "mbox":
-        yield from _messages(file, blocks, is_mailbox, reading)
+        yield from _messages(file, blocks, is_mailbox, in_account, reading)
     elif start or not is_mailbox:
         content = streams.read_whole(blocks)
         if form == "emlx":
             content, form = unwrap_emlx(content), "mail"
-        # Thunderbird's own Maildirs have no flags in their names. In others a sender wrote these.
-        has_status = file.kind == "mail" and suffix == "eml" and reading.heeds_flags
         yield replace(
             file,
             name=name,
             content=content.decode() if wide else content,
             kind=cast(Kind, form),
             size=len(content),
-            flags=flags_in_headers(content) if has_status else file.flags,
         )
 
 
 def _named_form(start: bytes, reading: Reading) -> str:
-    """A pipe or a named file holds lines or rows if the job or its first line says so."""
+    """Choose a format. A pipe or a named file has rows if the job or its first line says so."""
     if reading.labelled and start.startswith(LABEL_PREFIX.encode()):
         return "lines"
     rows_only = reading.settings and not reading.settings.text
@@ -175,24 +177,29 @@ def _rows(
 
 
 def _messages(
-    file: Source, blocks: Iterator[bytes], is_mailbox: bool, reading: Reading
+    file: Source, blocks: Iterator[bytes], is_mailbox: bool, in_account: bool, reading: Reading
 ) -> Iterator[Source | None]:
-    """A lone message under an envelope line is one mail, unless its name says mailbox."""
+    """Give the mails of an mbox. A lone one is no mailbox, unless its file's name says so."""
     name, stem = _shown(file), stem_and_suffix(file.name)[0]
     label = file.label or (stem if file.folder == TOP else None)
-    heeds_flags, number = reading.heeds_flags, 0
+    folder = file.folder if in_account else stem
+    status = MailboxStatus(file.name, in_account) if reading.heeds_flags or in_account else None
+    number = 0
     for text, ends in split_mbox(blocks):
         if text == streams.PAUSE:
             yield None
         elif not (ends or number or is_mailbox):
-            flags = flags_in_headers(text) if heeds_flags and file.size else file.flags
-            yield replace(file, name=name, content=text, kind="mail", size=len(text), flags=flags)
+            source = replace(file, name=name, content=text, kind="mail", size=len(text))
+            if status and file.size:  # in a pipe, a sender may have written the flags
+                status.apply_to(source, text)
+            yield source
         else:
             for start, end in zip([0, *ends], ends or [len(text)], strict=False):
                 mail = text[start:end]
                 if number or mail.strip(b"\xef\xbb\xbf \t\r\n"):
                     number += 1
-                    source = Source(f"{name}:{number}", label, mail, "mail", len(mail), stem)
-                    if heeds_flags:
-                        source.flags, source.key = flags_in_headers(mail), xxh3_128_digest(mail)
+                    source = Source(f"{name}:{number}", label, mail, "mail", len(mail), folder)
+                    if status:
+                        source.key, source.delivered = xxh3_128_digest(mail), delivery_time(mail)
+                        status.apply_to(source, mail)
                     yield source

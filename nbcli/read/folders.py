@@ -1,6 +1,7 @@
-"""Folders to files: which they are, and the label that their place gives them."""
+"""A walk finds the files in a folder, and the label that their place gives them."""
 
 import os
+import re
 import stat
 import struct
 import time
@@ -9,17 +10,25 @@ from functools import cached_property
 
 from nbcli import limits
 from nbcli.notices import Notice
-from nbcli.read.flags import flags_in_name
+from nbcli.read.flags import flags_by_name, is_deleted
 from nbcli.read.sources import Flags, Source
+from nbcli.roles import readable
 from nbcli.streams import STDIN
 
 TOP = ""  # the folder of a file that lies in a corpus but in none of its classes
-COMPRESSED = (".gz", ".bz2", ".xz")
+COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+DBOX = "dbox-Mails"  # each folder of a dbox store has one of these
+ONLY_BY_IMAP = "read this account by IMAP, with --account imaps://USER@HOST"
 
 # What mail programs and desktops keep beside the documents.
-_INDEXES = {"maildirfolder", "maildirsize", "table_of_contents", "Info.plist"}
-_INDEXES |= {"Thumbs.db", "desktop.ini", "__MACOSX"}
-_INDEX_STARTS, _INDEX_ENDS = ("dovecot", "courierimap"), (".msf", ".fol", ".emlxpart")
+_INDEX_FOLDERS = {"__MACOSX", "courierimapkeywords", "courierimaphieracl"}
+_INDEX_FILE = re.compile(
+    r"maildir(?:folder|size)|table_of_contents|Info\.plist|Thumbs\.db|desktop\.ini"
+    r"|courierimap(?:uiddb|subscribed|acl)|.*\.(?:msf|fol|emlxpart)"
+    r"|dovecot(?:\.(?:index|list|map|mailbox|sieve|svbin)"
+    r"|-(?:uidlist|uidvalidity|keywords|acl|attributes|shared|virtual|quota))(?:[.-].*)?"
+)
+_FOLDER_SUFFIX = re.compile(r"\.(?:sbd|mbox|directory)$")  # of Thunderbird, Apple Mail and KMail
 _DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/")  # each process has its own
 
 _TICK, _COARSE_TICK = 0.02, 2.0  # seconds
@@ -29,7 +38,7 @@ Listing = list[tuple[str, str]]  # each entry's name, and "file", "folder" or "o
 
 
 class Walk:
-    """Finds files. Inside a folder it passes over what is `claimed` as a source of its own."""
+    """A walk finds files. In a folder it passes over what is `claimed` as a source by itself."""
 
     def __init__(self, claimed: Iterable[str] = ()) -> None:
         self._paths = claimed
@@ -51,16 +60,18 @@ class Walk:
         return iter([_named_file(path, label)])
 
     def overrules(self, path: str, account: str) -> bool:
-        """Whether a folder of an account lies in a more specific source."""
+        """Tell whether a folder of an account lies in a more specific source."""
         real, top = os.path.realpath(path), os.path.realpath(account)
-        inside = (one for one in self._claimed if not (top + os.sep).startswith(one + os.sep))
-        return any((real + os.sep).startswith(one + os.sep) for one in inside)
+        sources = (source + os.sep for source in self._claimed)
+        inside = (source for source in sources if not (top + os.sep).startswith(source))
+        return any((real + os.sep).startswith(source) for source in inside)
 
-    def mailbox(self, path: str, label: str | None) -> Iterator[Source | Notice]:
-        """One folder of an account, without those inside it."""
-        if os.path.isdir(path):
-            return self._folder(path, label, ancestors=("",), nested=False)
-        return iter([_file(path, label, stem_and_suffix(path)[0], False)])
+    def mailbox(self, path: str, label: str, name: str) -> Iterator[Source | Notice]:
+        """Give the files of one folder of an account, without the folders inside it."""
+        for file in self._folder(path, label, ancestors=("",), nested=False):
+            if isinstance(file, Source):
+                file.folder = name
+            yield file
 
     def _folder(
         self, folder: str, label: str | None, ancestors: tuple[str, ...], nested: bool = True
@@ -73,25 +84,29 @@ class Walk:
             reason = f"over {limits.FOLDER_DEPTH} folders deep; name it by itself"
             yield Notice(folder, reason, "failed")
             return
+        if os.path.basename(real) == DBOX:
+            yield Notice(folder, f"it is Dovecot's own dbox format; {ONLY_BY_IMAP}", "failed")
+            return
         try:
             entries = listing(folder)
+            flags_of = flags_by_name(real, label)
         except OSError as error:
-            yield Notice(folder, f"{error.strerror}; check its permissions", "failed")
+            yield Notice(error.filename, f"{error.strerror}; check its permissions", "failed")
             return
         top = not ancestors and not real.endswith(".mbox")  # Apple Mail's subfolders are no labels
         in_maildir, maildir = os.path.basename(real) in ("cur", "new"), is_maildir(entries)
         prefix, claimed = os.path.join(folder, ""), self._claimed_in.get(real, ())
         shown = TOP if top and label is None else _folder_name(real)
-        own = ("cur", "new") if maildir else ()
+        subfolders = ("cur", "new") if maildir else ()
         for name, kind in entries:
             path = prefix + name
             if name in claimed or (maildir and (name == "tmp" or kind != "folder")):
                 continue
             if kind == "file":
-                yield _file(path, label, shown, in_maildir)
+                yield _file(path, label, shown, in_maildir, flags_of(name))
             elif kind == "other":
                 yield Notice(path, "not a regular file", "stray")
-            elif self._leads_elsewhere(path, real) or not (nested or name in own):
+            elif self._leads_elsewhere(path, real) or not (nested or name in subfolders):
                 continue
             elif top and label is None and not maildir:
                 yield from self._class_folder(path, name.removesuffix(".mbox"), real)
@@ -108,7 +123,7 @@ class Walk:
 
 
 def stem_and_suffix(path: str) -> tuple[str, str]:
-    """A file's name and lower-case suffix, leaving out that of any compression."""
+    """Return a file's name and lower-case suffix, leaving out that of any compression."""
     name = path.rpartition(os.sep)[2]
     if name.lower().endswith(COMPRESSED):
         name = name.rpartition(".")[0]
@@ -116,39 +131,43 @@ def stem_and_suffix(path: str) -> tuple[str, str]:
     return (stem, suffix.lower()) if stem else (name, "")
 
 
+def shown_name(path: str) -> str:
+    """Turn a relative path into a folder's name: ".Lists.tea" and "Lists.sbd/tea" are Lists/tea."""
+    path = re.sub(r"(.*\.mbox)/.*", r"\1", path)  # the rest is Apple Mail's own filing
+    steps = [_FOLDER_SUFFIX.sub("", step) for step in path.split(os.sep)]
+    names = [step[1:].replace(".", "/") if step.startswith(".") else step for step in steps]
+    return readable("/".join(filter(None, names)))
+
+
 def listing(folder: str, hidden: bool = False) -> Listing:
     with os.scandir(folder) as entries:
-        return sorted(
-            [
-                (entry.name, _kind(entry))
-                for entry in entries
-                if (hidden or entry.name[0] != ".") and not _is_index(entry.name)
-            ]
-        )
+        found = [(entry.name, _kind(entry)) for entry in entries if hidden or entry.name[0] != "."]
+    return sorted([entry for entry in found if not _is_index(*entry)])
 
 
 def is_maildir(entries: Listing) -> bool:
-    """A copy may have lost the folders that were empty."""
+    """Tell a Maildir by its folders. A copy may have lost the folders that were empty."""
     folders = {name for name, kind in entries if kind == "folder" and name[0] != "."}
     return folders >= {"cur", "new"} or folders in ({"cur"}, {"cur", "tmp"}, {"new", "tmp"})
 
 
-def _is_index(name: str) -> bool:
-    return name in _INDEXES or name.startswith(_INDEX_STARTS) or name.endswith(_INDEX_ENDS)
+def _is_index(name: str, kind: str) -> bool:
+    return name in _INDEX_FOLDERS if kind == "folder" else bool(_INDEX_FILE.fullmatch(name))
 
 
 def _named_file(path: str, label: str | None) -> Source:
     if path == STDIN or path.startswith(_DESCRIPTORS):
         return Source(path, label)
-    file = _file(path, label, None, os.path.basename(os.path.dirname(path)) in ("cur", "new"))
-    file.flags = Flags(deleted=file.flags.deleted)  # to name a mail says more than its flags
-    return file
+    in_maildir = os.path.basename(os.path.dirname(path)) in ("cur", "new")
+    # To name a mail says more than its flags do, unless it has been deleted.
+    return _file(path, label, None, in_maildir, Flags(deleted=is_deleted(path, in_maildir)))
 
 
-def _file(path: str, label: str | None, folder: str | None, in_maildir: bool) -> Source:
-    """Only a regular file has a size, a key and times."""
-    file = Source(path, label, kind="mail" if in_maildir else "auto", folder=folder)
-    file.flags = flags_in_name(path, in_maildir)
+def _file(
+    path: str, label: str | None, folder: str | None, in_maildir: bool, flags: Flags
+) -> Source:
+    """Describe a file. Only a regular one has a size, a key and times."""
+    file = Source(path, label, None, "mail" if in_maildir else "auto", 0, folder, flags)
     try:
         status = os.stat(path)
     except OSError:  # whoever reads it will say why
@@ -163,9 +182,9 @@ def _file(path: str, label: str | None, folder: str | None, in_maildir: bool) ->
 
 
 def _folder_name(real: str) -> str:
-    """A Maildir's mail lies one level further down."""
+    """Name a folder as a mail program does. A Maildir's mail lies one level further down."""
     parent, name = os.path.split(real)
-    return (os.path.basename(parent) if name in ("cur", "new") else name).lstrip(".") or os.sep
+    return shown_name(os.path.basename(parent) if name in ("cur", "new") else name) or os.sep
 
 
 def _kind(entry: os.DirEntry[str]) -> str:

@@ -1,4 +1,4 @@
-"""The messages in an mbox or an Apple Mail file."""
+"""An mbox, an Apple Mail file or a forward is split into the messages that it holds."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,6 +17,7 @@ _ENVELOPE = (
 _LOOKAHEAD = 1024  # longer than any match of the above
 _STARTS_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
 _SEPARATOR = re.compile(rb"\n" + _ENVELOPE)
+_ENVELOPE_TIME = re.compile(rb"From \S* +([^\r\n]{1,100})")
 _MESSAGE_ID = re.compile(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
 _EMLX_LENGTH = re.compile(rb"\s*(\d{1,12})[ \r]*\n")
 
@@ -26,8 +27,9 @@ def starts_as_mbox(start: bytes) -> bool:
 
 
 def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, list[int]]]:
-    """Runs of whole messages, each with the places where they end. The last message comes by
-    itself, with no such place. One past the size limit loses what lies past it.
+    """Give runs of whole messages, each with the places where they end.
+
+    The last message comes by itself, with no such place. A message loses what lies past the limit.
     """
     pending, scanned = bytearray(), 0
     for block in blocks:
@@ -48,7 +50,7 @@ def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, list[int]]]:
 
 
 def attached_messages(mail: bytes) -> list[bytes]:
-    """Those that were forwarded with it, as they were sent."""
+    """Return the messages that were forwarded with a mail, as they were sent."""
     end = min(len(mail), limits.DOCUMENT_BYTES)
     parts, found = [MimeParser(opens_mail=False).part(mail, 0, end)], []
     while parts:
@@ -57,6 +59,18 @@ def attached_messages(mail: bytes) -> list[bytes]:
             found.append(decode_transfer(part.body, part.encoding))
         parts += reversed(part.children)
     return [content for content in found if content.strip()]
+
+
+def delivery_time(mail: bytes) -> float | None:
+    """Read the time in an mbox's envelope line, in seconds since 1970."""
+    from email.utils import mktime_tz, parsedate_tz
+
+    found = _ENVELOPE_TIME.match(mail)
+    date = parsedate_tz(found[1].decode("latin-1")) if found else None
+    try:
+        return mktime_tz(date) if date else None
+    except (ValueError, OverflowError):
+        return None
 
 
 def message_id(mail: bytes) -> bytes | None:

@@ -64,7 +64,7 @@ def test_unread_mail_in_mutt_waits():
     statuses["imported"] = "Status: O\nX-Mozilla-Status: 0001\n"
     write("inbox", mbox(*(letter(word, status) for word, status in statuses.items())))
     change = nbcli.learn("model.json", "ham=inbox")
-    assert (change.added, change.unread) == (3, 1)
+    assert (change.added, change.unread) == (2, 2)
 
 
 def test_deleted_mail_is_never_labelled():

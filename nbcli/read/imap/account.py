@@ -1,0 +1,290 @@
+"""An account on an IMAP server gives the same sources as one on this machine does."""
+
+import imaplib
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import chain, groupby
+from typing import Any, NamedTuple, TypeVar
+
+from imapclient import IMAPClient
+from msgspec.structs import replace
+
+from nbcli import limits
+from nbcli.errors import InputError
+from nbcli.notices import Notice
+from nbcli.read.accounts import Folder, decisions
+from nbcli.read.flags import mark_for
+from nbcli.read.folders import Walk
+from nbcli.read.imap.downloads import Downloads
+from nbcli.read.imap.login import Address, explained, is_busy, logged_in
+from nbcli.read.sources import Flags, Item, Source
+from nbcli.reading import Reading
+from nbcli.roles import KEYWORD_LABELS, Role, readable, role_of
+
+Mail = TypeVar("Mail", int, Source)
+
+MOVES_KEY = b"moves"  # among the downloads, a sweep notes what it has begun
+
+# Of a huge mail, the rest is attachments. The words and headers come first.
+_BODY = f"BODY.PEEK[]<0.{4 * limits.MB}>"
+_UIDS_AT_ONCE = 500  # RFC 7162 asks for commands of under 8,192 bytes
+_KEPT_SECONDS = 15 * 24 * 3600  # unread mail is scored now, and learned after a week
+_ROLES: dict[bytes, Role | None] = {  # RFC 6154 and 8457
+    b"\\junk": "junk",
+    b"\\trash": "trash",
+    b"\\drafts": "drafts",
+    b"\\sent": "sent",
+    b"\\all": "copies",
+    b"\\flagged": "copies",
+    b"\\important": "copies",
+    b"\\archive": None,
+}
+# Of a mail's labels on Gmail, the first of these is its folder.
+_PRECEDENCE = ("junk", "trash", "inbox", "drafts", "sent", None, "copies")
+# Exchange lists these too, and makes up a mail for each appointment or person in them.
+_EXCHANGES = {"Calendar", "Contacts", "Tasks", "Journal", "Notes", "Sync Issues"}
+
+
+class Facts(NamedTuple):
+    """These never change for one UID, and so are asked for only once."""
+
+    delivered: float | None
+    size: int
+    gmail_id: int
+
+
+@contextmanager
+def imap_account(address: Address, reading: Reading) -> Iterator["ImapAccount"]:
+    with logged_in(address, reading.password_command, reading.token_command) as client:
+        account = ImapAccount(address, client)
+        yield account
+        account.tidy_up()
+
+
+class ImapAccount:
+    """This is also the store of its sources. A source's name ends in its UID."""
+
+    def __init__(self, address: Address, client: IMAPClient) -> None:
+        self.address, self.client = address, client
+        self._identity = f"{address.user}\0{address.host}\0{address.port}".encode()
+        self.downloads = Downloads(self._identity)
+        self.marked_junk: Folder | None = None  # the folder that the server itself calls junk
+        self.uid_validity: dict[Folder, int] = {}
+        self.highest_uid: dict[Folder, int] = {}
+        self._selected: tuple[Folder, bool] | None = None
+        self._needed, self._is_listed = [MOVES_KEY], False
+
+    @cached_property
+    def folders(self) -> list[Folder]:
+        """List the user's own folders. A role comes from an attribute, or else from the name."""
+        client = self.client
+        with explained(self.address):
+            client.folder_encode = False  # a name goes back to the server as it came
+            spaces = client.namespace() if client.has_capability("NAMESPACE") else ((), (), ())
+            listed = client.list_folders()
+        personal, *shared = ([_text(prefix) for prefix, _ in space or ()] for space in spaces)
+        others = tuple(filter(None, chain(*shared)))
+        roles: dict[str, Role | None] = {}
+        folders = []
+        for attributes, delimiter, path in sorted(listed, key=lambda entry: _text(entry[2])):
+            path, delimiter = _text(path), _text(delimiter or "/")
+            name = "INBOX" if path.upper() == "INBOX" else path.removeprefix("".join(personal[:1]))
+            name = readable(name).replace(delimiter, "/")
+            while name in roles:  # a source finds its folder by name
+                name += " "
+            attributes = {attribute.lower() for attribute in attributes}
+            given = [role for attribute, role in _ROLES.items() if attribute in attributes]
+            parent, _, last = name.rpartition("/")
+            inherited = role_of(f"{roles.get(parent) or 'any'}/{last}")
+            roles[name] = given[0] if given else role_of(name) or inherited
+            is_real = not attributes & {b"\\noselect", b"\\nonexistent"}
+            if is_real and not (path + delimiter).startswith(others):
+                folders.append(Folder(path, name, roles[name]))
+                if given == ["junk"] and not self.marked_junk:
+                    self.marked_junk = folders[-1]
+        if {"Calendar", "Contacts"} <= roles.keys():
+            return [folder for folder in folders if folder.name.split("/")[0] not in _EXCHANGES]
+        return folders
+
+    def items(self, walk: Walk, reading: Reading) -> Iterator[Item | None]:
+        lacks_junk = all(folder.role != "junk" for folder in self.folders)
+        note = decisions(self.folders) + "; no junk folder" * lacks_junk
+        yield Notice(str(self.address), note, "note")
+        has_views = any(folder.role == "copies" for folder in self.folders)
+        elsewhere: set[object] = set()
+        for folder in sorted(self.folders, key=_precedence):
+            is_read, is_view = folder.is_read_by(reading), folder.role == "copies"
+            if not (is_read or has_views or self._is_gmail):
+                continue
+            try:
+                sources = self.sources_in(folder)
+            except _Refused as refusal:
+                yield Notice(f"{self.address}/{folder.name}", str(refusal), "failed")
+                if has_views and not is_view:  # its mail would be taken for archived ham
+                    return
+                continue
+            for source in sources:
+                identity = source.key if self._is_gmail else (source.delivered, source.size)
+                if folder.role == "trash":
+                    source.flags = source.flags._replace(deleted=True)
+                if is_read and not (identity in elsewhere and (is_view or self._is_gmail)):
+                    yield source
+                elsewhere.add(identity)
+        self._is_listed = True
+
+    def sources_in(self, folder: Folder) -> list[Source]:
+        """List a folder. Searches give its flags in a few bytes a mail."""
+        with explained(self.address):
+            keywords = [_text(flag) for flag in self._examine(folder).get(b"FLAGS", ())]
+            search = self.client.search
+            unread = set(search("UNSEEN"))
+            uids = sorted(unread.union(search("SEEN")))
+            starred = set(search("OR FLAGGED ANSWERED") if uids else ())
+            deleted = set(search("DELETED") if uids else ())
+            marked: dict[int, list[str]] = {}
+            for keyword in (keyword for keyword in keywords if keyword.lower() in KEYWORD_LABELS):
+                for uid in search(["KEYWORD", keyword]):
+                    marked.setdefault(uid, []).append(keyword)
+            prefix = b"%s\0%s\0%d\0" % (
+                self._identity,
+                folder.path.encode(),
+                self.uid_validity[folder],
+            )
+            facts = self._facts(prefix, uids)
+        self.highest_uid[folder] = max(uids, default=0)
+
+        sources, label, place = [], folder.label, f"{self.address}/{folder.name}"
+        kept_since = time.time() - _KEPT_SECONDS
+        for uid in filter(facts.__contains__, uids):
+            delivered, size, gmail_id = facts[uid]
+            mark = mark_for(marked[uid], label) if uid in marked else ""
+            flags = Flags(uid in unread, uid in starred, uid in deleted, mark)
+            key = b"%s\0%d" % (self._identity, gmail_id) if gmail_id else b"%s%d" % (prefix, uid)
+            name = f"{place}:{uid}"
+            sources.append(
+                Source(
+                    name, label, None, "mail", size, folder.name, flags, key, delivered, None, self
+                )
+            )
+            if flags.unread and (delivered or 0) > kept_since:
+                self._needed.append(key)
+        return sources
+
+    def fetch(self, sources: Sequence[Source]) -> Iterator[Source | Notice]:
+        for _, group in groupby(sources, lambda source: source.folder):
+            run = list(group)
+            contents = {source.key: self.downloads.get(source.key, bytes) for source in run}
+            for source, content in self.download([s for s in run if contents[s.key] is None]):
+                contents[source.key] = content
+                self.downloads.offer(source.key, content)
+            for source in run:
+                if content := contents[source.key]:
+                    yield replace(source, content=content)
+                else:
+                    yield Notice(source.name, "moved while its folder was being read", "stray")
+
+    def download(self, sources: Sequence[Source]) -> Iterator[tuple[Source, bytes]]:
+        """Fetch those of one folder's sources that are still there, without marking them read."""
+        by_uid = {uid_of(source): source for source in sources}
+        if not by_uid:
+            return
+        with explained(self.address):
+            self.select(self.folder_of(sources[0]))
+            for uids in in_runs(list(by_uid)):
+                answers = self.on_those_left(uids, lambda left: self.client.fetch(left, [_BODY]))
+                for uid, answer in (answers or {}).items():
+                    bodies = (value for item, value in answer.items() if item.startswith(b"BODY["))
+                    if content := next(bodies, None):
+                        yield by_uid[uid], content
+
+    def folder_of(self, source: Source) -> Folder:
+        return next(folder for folder in self.folders if folder.name == source.folder)
+
+    def select(self, folder: Folder, writable: bool = False) -> None:
+        if self._selected not in ((folder, writable), (folder, True)):
+            self._open(folder, writable)
+
+    def on_those_left(self, uids: list[int], command: Callable[[list[int]], Any]) -> Any:
+        """Run a command. A server may refuse it all if another client has taken one mail."""
+        while uids:
+            try:
+                return command(uids)
+            except imaplib.IMAP4.error as error:
+                if isinstance(error, imaplib.IMAP4.abort) or is_busy(error):
+                    raise
+                self.client.noop()
+                left = list(self.client.search(["UID", ",".join(map(str, uids))]))
+                if len(left) >= len(uids):
+                    raise
+                uids = left
+        return None
+
+    def tidy_up(self) -> None:
+        """Clear the downloads of all that no later run will need."""
+        if self._is_listed:
+            self.downloads.keep_only(self._needed)
+
+    @cached_property
+    def _is_gmail(self) -> bool:
+        with explained(self.address):
+            return bool(self.client.has_capability("X-GM-EXT-1"))
+
+    def _examine(self, folder: Folder) -> dict[bytes, Any]:
+        try:
+            return self._open(folder, writable=False)
+        except imaplib.IMAP4.error as error:
+            if isinstance(error, imaplib.IMAP4.abort) or is_busy(error):
+                raise
+            raise _Refused(f"{folder.name} cannot be opened ({error}); check its rights") from None
+
+    def _open(self, folder: Folder, writable: bool) -> dict[bytes, Any]:
+        # No CLOSE is ever sent, since that would expunge what the user has marked as deleted.
+        self._selected = None
+        status: dict[bytes, Any] = self.client.select_folder(folder.path, readonly=not writable)
+        validity = status.get(b"UIDVALIDITY", 0)
+        if validity != self.uid_validity.setdefault(folder, validity):
+            raise InputError(f"{self.address}: {folder.name} has just been renumbered; run again")
+        self._selected = folder, writable
+        return status
+
+    def _facts(self, key: bytes, uids: list[int]) -> dict[int, Facts]:
+        self._needed.append(key)
+        known: dict[int, Facts] = self.downloads.get(key, dict[int, Facts]) or {}
+        new = [uid for uid in uids if uid not in known]
+        if not new:
+            return known
+        known = {uid: known[uid] for uid in uids if uid in known}
+        wanted = ["INTERNALDATE", "RFC822.SIZE", *["X-GM-MSGID"] * self._is_gmail]
+        try:
+            for run in in_runs(new):
+                answers = self.on_those_left(run, lambda left: self.client.fetch(left, wanted))
+                for uid, answer in (answers or {}).items():
+                    if b"RFC822.SIZE" in answer:
+                        date, size = answer.get(b"INTERNALDATE"), answer[b"RFC822.SIZE"]
+                        gmail_id = answer.get(b"X-GM-MSGID", 0)
+                        known[uid] = Facts(date and date.timestamp(), size, gmail_id)
+        finally:
+            self.downloads.offer(key, known)
+        return known
+
+
+class _Refused(InputError):
+    """A server will not open one folder."""
+
+
+def uid_of(source: Source) -> int:
+    return int(source.name.rpartition(":")[2])
+
+
+def in_runs(mails: list[Mail]) -> Iterator[list[Mail]]:
+    return (mails[start : start + _UIDS_AT_ONCE] for start in range(0, len(mails), _UIDS_AT_ONCE))
+
+
+def _precedence(folder: Folder) -> int:
+    return _PRECEDENCE.index("inbox" if folder.name == "INBOX" else folder.role)
+
+
+def _text(name: bytes | str) -> str:
+    return name if isinstance(name, str) else name.decode(errors="replace")

@@ -1,0 +1,16 @@
+import shutil
+from contextlib import ExitStack
+from functools import cache
+
+import pytest
+
+from tests.imap.dovecot import PROGRAM, running
+
+
+@pytest.fixture(scope="session")
+def dovecot():
+    """Give a function that returns a server with some settings. Each is started once."""
+    if not shutil.which(PROGRAM):
+        pytest.skip("dovecot is not installed")
+    with ExitStack() as servers:
+        yield cache(lambda **settings: servers.enter_context(running(**settings)))
