@@ -11,7 +11,8 @@ _READ, _REPLIED, _MARKED, _EXPUNGED, _DELETED_ON_SERVER = 0x1, 0x2, 0x4, 0x8, 0x
 _MESSAGES = b"ns:msg:db:row:scope:msgs:all"
 # The index is in the Mork format: cells in brackets, and the marks that group them.
 _TOKEN = re.compile(
-    rb"\((?P<cell>(?:[^)\\]|\\.)*+)\)|//[^\n]*|@\$\$[^@]*@|(?P<close>[]>}])|(?P<open><)"
+    rb"\((?P<cell>(?:[^)\\]|\\.)*+)\)|(?P<close>[]>}])|(?P<open><)"
+    rb"|//[^\n]*|@\$\$[^@]*@|\{\s*\([^}]*\}|!\s*\w+"  # comments, commits, kinds and positions
     rb"|(?P<cut>-\s*)?(?P<group>[{\[])?\s*(?P<anew>-)?(?P<id>[0-9A-F]+)(?::(?P<scope>\^?\w+))?",
     re.DOTALL,
 )
@@ -68,7 +69,7 @@ def _read_index(path: str, modified: int) -> dict[bytes, int] | None:
         elif token["close"] == b">":
             depth -= 1
         elif token["close"]:
-            cells = {}
+            cells, in_messages = {}, in_messages and token["close"] == b"]"
         elif token["id"]:
             scope = names.get(token["scope"][1:], b"") if token["scope"] else table_scope
             if token["group"] == b"{":
