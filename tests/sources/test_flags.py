@@ -110,8 +110,8 @@ def test_mail_with_no_status_is_new_but_in_a_bare_export():
     assert states(account="Mail") == {"fresh": "ham unread", "read": "ham starred"}
     write("export", mbox(letter("first"), letter("other", "Status: approved\n"), letter("last")))
     assert set(states("ham=export").values()) == {"ham"}
-    write("live", mbox(letter("internal", "X-IMAP: 1700000000 0000000002\n"), letter("fresh")))
-    assert states("ham=live") == {"internal": "ham unread deleted", "fresh": "ham unread"}
+    write("live.mbox", mbox(letter("internal", "X-IMAP: 1700000000 0000000002\n"), letter("fresh")))
+    assert states("ham=live.mbox") == {"internal": "ham unread deleted", "fresh": "ham unread"}
 
 
 def test_an_mbox_dates_its_mail():
