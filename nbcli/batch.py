@@ -1,4 +1,4 @@
-"""Decoded documents, which is what every source becomes."""
+"""Every source becomes batches of decoded documents."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple, overload
@@ -11,11 +11,12 @@ from nbcli.settings import Settings
 if TYPE_CHECKING:
     from nbcli.decode.document import Decoded
     from nbcli.read.sources import Source
+    from nbcli.tables.records import Records
     from nbcli.tables.table import Table
 
 
 class Cells(NamedTuple):
-    """One of a model's columns, for each document of a batch."""
+    """This is one of a model's columns, for each document of a batch."""
 
     values: Array | Sequence[str]  # floats, with NaN for an empty cell, or cells as written
     # The rows that say nothing about the column, as an empty cell does: the key is absent, or
@@ -24,7 +25,7 @@ class Cells(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Decoded documents. Each sequence that is not empty has one element for each."""
+    """Each sequence that is not empty has one element for each document."""
 
     sources: Sequence[str]
     labels: Sequence[str | None]
@@ -40,6 +41,7 @@ class Batch(NamedTuple):
     file: str | None = None  # the one whose lines or rows these are
     starts_file: bool = False
     columns: Mapping[str, Cells] = {}  # by the model's names; one that a table lacks is not here
+    records: "Records | None" = None  # the table's rows as they are written
 
     @classmethod
     def of(
@@ -74,7 +76,7 @@ class Batch(NamedTuple):
 
 
 class Numbered(Sequence[str]):
-    """Sources such as "tickets.csv:12", spelled out only if somebody asks."""
+    """Sources such as "tickets.csv:12" are spelled out only if somebody asks."""
 
     def __init__(self, path: str, numbers: Sequence[int]) -> None:
         self.path, self.numbers = path, numbers

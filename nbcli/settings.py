@@ -19,6 +19,7 @@ RANGES = {"size": 1.5, "region": 6.0}
 
 UNSURE = "unsure"
 SPAM = "spam"
+GUESS = "nbcli_guess"  # the column in which --fill notes what it wrote
 _LONGEST_KEY = 1000  # characters; normalising a run of accents takes quadratic time
 # How tables write an empty cell.
 MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "<na>", "null", "-", "--", "."})

@@ -19,7 +19,6 @@ from nbcli.settings import (
     Settings,
     TextVariant,
     Variant,
-    column_key,
 )
 
 if TYPE_CHECKING:
@@ -28,7 +27,6 @@ if TYPE_CHECKING:
 TEXTBOOK_BELOW = 20  # documents; with fewer there is nothing to tune on
 
 _FOR_TABLES = ("tabular", "gaussian", "categorical", "mixed")
-_NAME_CHARACTERS = 12  # cells that are longer on average are prose
 _CAP = 2.0  # see `bayes.scoring.saturation`
 
 
@@ -110,7 +108,7 @@ def choose(recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False) -
     grown = _settings(recipe, table) if is_tiny and recipe == Recipe() else settings
     notes = []
     if table:
-        from nbcli.tables.selection import column_notes
+        from nbcli.tables.columns import column_notes
 
         notes = column_notes(settings.columns, table)
     return Choice(settings, None if grown == settings else grown, notes)
@@ -173,7 +171,7 @@ def _settings(
 def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
     if not table:
         return ()
-    from nbcli.tables.selection import model_columns  # mail starts sooner without it
+    from nbcli.tables.columns import model_columns  # mail starts sooner without it
 
     columns = model_columns(variant, table)
     if variant != "tabular":
@@ -189,15 +187,9 @@ def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
 
 
 def _has_prose(table: "Table") -> bool:
-    """Say whether a column holds sentences, rather than the names in a textbook's example."""
-    from nbcli.tables.kinds import TEXT_NAMES, filled
+    from nbcli.tables.columns import has_prose
 
-    for index in table.of_kind("text"):
-        cells = filled(table.columns[index])
-        is_long = sum(map(len, cells)) > _NAME_CHARACTERS * len(cells)
-        if is_long or column_key(table.names[index]) in TEXT_NAMES:
-            return True
-    return False
+    return has_prose(table)
 
 
 def _capped(fields: tuple[Field, ...], has_text: bool) -> tuple[Field, ...]:

@@ -1,1 +1,1 @@
-"""Tables of any format as typed columns."""
+"""Tables of any format are read as typed columns, and written back with verdicts."""

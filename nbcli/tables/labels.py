@@ -1,21 +1,132 @@
-"""What a column of labels may hold besides one label to a row."""
+"""Not all that stands in a column of labels is the user's label for one row."""
 
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from nbcli.settings import label_key
-from nbcli.tables.grids import Grid, spelled
-from nbcli.tables.records import Layout
+from nbcli.settings import MISSING, label_key
+from nbcli.tables.formats import spelled
+from nbcli.tables.numbers import parse_numbers
+from nbcli.tables.table import Schema, Table
 
-_TOTALS = {"total", "totals", "total:", "grand total"}
+_PLACEHOLDERS = MISSING | {
+    *("uncategorized", "uncategorised", "unclassified", "unlabeled", "unlabelled", "unassigned"),
+    *("not categorized", "not categorised", "no category", "no label", "(blank)", "(none)"),
+    *("tbd", "tbc", "todo", "??", "???", "---", "–", "—"),
+}
+# Beside one of the labels on the right, the one on the left is a class.
+_OPPOSITES = {"-": {"+"}, "na": {"eu", "emea", "apac", "latam"}}
+_TOTALS = re.compile(
+    r"\s*(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)"
+    r"(?: (?:for|of) .{1,30}| \(.{1,30}\)| amount)?\s*:?\s*",
+    re.IGNORECASE,
+)
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[-+=@])")
+_FEWEST_UNLABELLED = 3  # distinct rows, to tell that a column is never filled without a label
+_FEWEST_LABELLED = 20  # rows, to tell that a column gives the label away
 
 
-def label_notes(labels: Iterable[str]) -> tuple[str, ...]:
-    """About labels that may not mean what they are taken to."""
+def placeholders_among(labels: Iterable[str]) -> frozenset[str]:
+    """Return the keys of the labels that would stand for no label in this table."""
+    keys = set(map(label_key, set(labels)))
+    return frozenset(_PLACEHOLDERS - {key for key, others in _OPPOSITES.items() if others & keys})
+
+
+def is_placeholder(cell: str, schema: Schema) -> bool:
+    """A blank cell counts as one too."""
+    return label_key(cell) in schema.placeholders
+
+
+def users_labels(table: Table) -> list[str]:
+    """Return each row's label, or "" where it is blank, a placeholder or still our guess."""
+    schema = table.schema
+    if schema.label is None:
+        return [""] * len(table.lines)
+    cells = list(table.columns[schema.label])
+    labels = {
+        cell: "" if is_placeholder(cell, schema) else _FORMULA_GUARD.sub("", cell)
+        for cell in set(cells)
+    }
+    if schema.guess is None:
+        return list(map(labels.__getitem__, cells))
+    pairs = list(zip(cells, table.columns[schema.guess], strict=True))
+    guessed = {pair for pair in set(pairs) if _is_same_label(*pair)}
+    return ["" if pair in guessed else labels[pair[0]] for pair in pairs]
+
+
+def _is_same_label(label: str, guess: str) -> bool:
+    """A spreadsheet may respell one cell and not the other: TRUE for true, or 1.5 for 1.50."""
+    label, guess = (label_key(_FORMULA_GUARD.sub("", cell)) for cell in (label, guess))
+    with suppress(ValueError):
+        if float(label.replace(",", ".")) == float(guess.replace(",", ".")):
+            return True
+    return label == guess
+
+
+def totals_rows(table: Table, rows: Sequence[int]) -> list[int]:
+    """Return those of `rows` that add up the others, rather than being records themselves."""
+    kinds, describing = table.kinds, table.schema.describing
+    columns = {i: cells for i, cells in enumerate(table.columns) if kinds[i] != "output"}
+    suspects = {row for row in rows if describing and not columns[describing[0]][row].strip()}
+    for cells in columns.values():
+        suspects.update(row for row in rows if _TOTALS.fullmatch(cells[row]))
+
+    def adds_up(row: int) -> bool:
+        cells = {index: cells[row] for index, cells in columns.items() if cells[row].strip()}
+        figures = ~np.isnan(parse_numbers(list(cells.values()), table.schema.decimal))
+        figures |= [cell.startswith("=") for cell in cells.values()]
+        says_total = [index for index, cell in cells.items() if _TOTALS.fullmatch(cell)]
+        gaps = [index for index in describing if index not in cells]
+        if not says_total:
+            return len(gaps) == len(describing) and bool(figures.any())
+        is_out_of_place = kinds[says_total[0]] in ("number", "code", "date", "identifier")
+        return is_out_of_place or bool(gaps) or figures.sum() + len(says_total) == len(cells)
+
+    return sorted(filter(adds_up, suspects))
+
+
+def only_beside_labels(sample: Table, labels: Sequence[str], columns: list[int]) -> list[int]:
+    """Return those of `columns` that the rows which still need a label leave empty.
+
+    Such a column, like a subcategory, was filled in with the label, and cannot help to find it.
+    """
+    labelled = [row for row, label in enumerate(labels) if label]
+    cells = [sample.columns[index] for index in columns]
+    unlabelled = {tuple(c[row] for c in cells) for row, label in enumerate(labels) if not label}
+
+    def filled(cells: Iterable[str]) -> int:
+        return sum(label_key(cell) not in _PLACEHOLDERS for cell in cells)
+
+    unlabelled = {row for row in unlabelled if any(map(str.strip, row))}
+    if len(unlabelled) < _FEWEST_UNLABELLED:
+        return []
+    return [
+        index
+        for index, without_label in zip(columns, zip(*unlabelled, strict=True), strict=True)
+        if filled(without_label) <= 0.05 * len(unlabelled)
+        and 2 * filled(sample.columns[index][row] for row in labelled) > len(labelled)
+    ]
+
+
+def gives_labels_away(cells: Sequence[str], labels: Sequence[str]) -> bool:
+    """Say whether each of a column's values, which repeat, always comes with the same label."""
+    pairs = [(cell, label) for cell, label in zip(cells, labels, strict=True) if label]
+    values = {cell for cell, _ in pairs}
+    if len(pairs) < max(_FEWEST_LABELLED, 2 * len(values)):
+        return False
+    commonest: dict[str, tuple[str, int]] = {}
+    for (cell, label), count in Counter((c, label_key(n)) for c, n in pairs).most_common():
+        commonest.setdefault(cell, (label, count))
+    classes, counts = zip(*commonest.values(), strict=True)
+    return len(set(classes)) > 1 and sum(counts) >= 0.99 * len(pairs)
+
+
+def label_notes(labels: Iterable[str]) -> list[str]:
+    """Tell of labels that may not mean what they are taken to."""
     names, notes = sorted({name.strip() for cell in labels for name in _listed(cell)}), []
     spellings: dict[str, str] = {}
     for name in names:
@@ -26,44 +137,30 @@ def label_notes(labels: Iterable[str]) -> tuple[str, ...]:
     parts = {
         name: {label_key(p.strip(" []\"'")) for p in re.split("[;,|]", name)} for name in names
     }
-    uses = Counter(part for own in parts.values() for part in own)
-    for name, own in parts.items():
-        if len(own) > 1 and all(uses[part] > 1 for part in own):
+    uses = Counter(part for keys in parts.values() for part in keys)
+    for name, keys in parts.items():
+        if len(keys) > 1 and all(uses[key] > 1 for key in keys):
             notes.append(f"a label such as {name!r} is one class; for several, repeat the row")
             break
-    return tuple(notes)
+    return notes
 
 
-def once_for_each_label(grid: Grid, label: int, most: int) -> Iterator[Grid]:
-    """A row whose label is a list comes once for each, in grids of at `most` so many rows."""
-    lists = {cell: _listed(cell) for cell in set(grid.columns[label])}
+def once_for_each_label(table: Table, label: int, most: int) -> Iterator[Table]:
+    """A row whose label is a list comes once for each, in tables of at `most` so many rows."""
+    lists = {cell: _listed(cell) for cell in set(table.columns[label])}
     if all(names == [cell] for cell, names in lists.items()):
-        yield grid
+        yield table
         return
-    pairs = [(row, name) for row, cell in enumerate(grid.columns[label]) for name in lists[cell]]
+    pairs = [(row, name) for row, cell in enumerate(table.columns[label]) for name in lists[cell]]
     for first in range(0, len(pairs), most):
         rows, names = zip(*pairs[first : first + most], strict=True)
-        part = grid.take(np.array(rows))
+        part = table.take(np.array(rows))
         part.columns[label] = names
         yield part
 
 
-def ends_in_totals(grid: Grid, layout: Layout) -> bool:
-    """A spreadsheet's last row may add up the others. Such a row has no ordinary label."""
-    if not len(grid.lines):
-        return False
-    if layout.label is not None and grid.columns[layout.label][-1] in layout.common_labels:
-        return False
-    return any(
-        label_key(cells[-1]) in _TOTALS
-        and (layout.label is not None or cells.count(cells[-1]) == 1)
-        for cells, kind in zip(grid.columns, layout.kinds, strict=False)
-        if kind != "text"
-    )
-
-
 def _listed(cell: str) -> list[str]:
-    """The labels in a JSON list, or else the cell itself."""
+    """Return the labels in a JSON list, or else the cell itself."""
     try:
         names = json.loads(cell) if cell.startswith("[") else [cell]
     except (ValueError, RecursionError):

@@ -1,21 +1,32 @@
-"""Numbers as spreadsheets write them."""
+"""Numbers are read as spreadsheets and banks write them, with their signs and units."""
 
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import filterfalse, repeat
+from typing import overload
 
 import msgspec
 import numpy as np
 
 from nbcli.arrays import Array
 from nbcli.settings import MISSING
-from nbcli.tables import units
-from nbcli.tables.grids import Numbers
 
+EXACT = 2**53  # a float holds every whole number below this
 LARGEST = 1e150  # its square must still be a float
+SIGNS = frozenset("$€£¥₹%")  # a number is read with or without these
+SIDES = ("CR", "DR")  # of an account; as a column's unit, the one that counts as positive
+
+_MEASURES: list[dict[str, float]] = [
+    {"mg": 1e-3, "g": 1, "kg": 1e3, "t": 1e6, "oz": 28.349523125, "lb": 453.59237},
+    {"mm": 1e-3, "cm": 1e-2, "m": 1, "km": 1e3, "in": 0.0254, "ft": 0.3048, "mi": 1609.344},
+    {"ml": 1, "cl": 10, "dl": 100, "l": 1e3},
+    {"ms": 1e-3, "s": 1, "min": 60, "h": 3600},
+]
+_UNIT_SPELLINGS = {"usd": "$", "eur": "€", "gbp": "£", "jpy": "¥", "inr": "₹", "lbs": "lb"}
+_UNIT_SPELLINGS |= {"L": "l", "sec": "s", "mins": "min", "hr": "h", "hrs": "h"}
 
 _AS_NULL = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "null")
 _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
@@ -25,7 +36,8 @@ _QUANTITY = re.compile(
     r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−－＋])?+ \s?+
     (?:(?P<currency>[$€£¥₹＄￥]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
     (?P<digits>[.,]?+\d (?:[\d.,．，'’]|\s(?=\d)){0,400}+ (?:[eE][-+]?\d{1,4})?+)
-    (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+ \s*+""",
+    (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+
+    (?:\s*+ \(?+ (?P<side>(?i:CR|DR)) [.)]?+)?+ \s*+""",
     re.VERBOSE,
 )
 _WRITTEN_WITH = {
@@ -47,8 +59,39 @@ _SHOWS_MARK = {
 }
 
 
+class Numbers(Sequence[str]):
+    """A column that its source held as numbers is spelled out only if somebody asks."""
+
+    def __init__(self, values: Array) -> None:
+        self.values = values  # float64, with NaN for an empty cell
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(spell_number, self.values.tolist())
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Numbers": ...
+    def __getitem__(self, index: int | slice) -> "str | Numbers":
+        if isinstance(index, slice):
+            return Numbers(self.values[index])
+        return spell_number(float(self.values[index]))
+
+
+def spell_number(value: float) -> str:
+    return "" if math.isnan(value) else repr(value).removesuffix(".0")
+
+
+def unambiguous(number: str) -> str:
+    """Give "1.234" a fourth decimal, lest its point be taken for a thousands separator."""
+    return f"{number}0" if number[-4:-3] == "." and number.lstrip("-")[:-4].isdigit() else number
+
+
 def parse_numbers(cells: Sequence[str], decimal: str, unit: str = "") -> Array:
-    """NaN where a cell is missing, is no number, or cannot be converted to `unit`."""
+    """Return NaN where a cell is missing, is no number, or cannot be converted to `unit`."""
     if isinstance(cells, Numbers):
         numbers = cells.values
     elif (plain := _plain_numbers(cells, decimal, unit)) is not None:
@@ -61,23 +104,28 @@ def parse_numbers(cells: Sequence[str], decimal: str, unit: str = "") -> Array:
 
 
 def unit_of(cells: Sequence[str]) -> str:
-    """What most of a column's filled cells measure in, such as "kg" or "$"."""
+    """Return what most of a column's filled cells measure in, such as "kg" or "$"."""
     if _plain_numbers(cells, ".", "") is not None:
         return ""
-    written = Counter(filter(None, map(_unit, filter(None, map(_QUANTITY.fullmatch, cells)))))
-    if not written or len(written.keys() & units.SIGNS) > 1:
+    quantities = list(filter(None, map(_QUANTITY.fullmatch, cells)))
+    sides = {(found["side"] or "").upper() for found in quantities}
+    if sides - {""}:  # a card's statement marks only its credits, so the others are debits
+        return "DR" if sides == {"CR", ""} else "CR"
+    written = Counter(filter(None, map(_unit, quantities)))
+    if not written or len(written.keys() & SIGNS) > 1:
         return ""
     unit = max(sorted(written), key=written.__getitem__)
-    alike = sum(count for other, count in written.items() if units.factor(other, unit))
-    return unit if alike >= (0.5 if units.is_known(unit) else 0.9) * len(cells) else ""
+    alike = sum(count for other, count in written.items() if _factor(other, unit))
+    is_known = _unit_key(unit) in SIGNS.union(*_MEASURES)
+    return unit if alike >= (0.5 if is_known else 0.9) * len(cells) else ""
 
 
 def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str | None, usual: str) -> str:
-    """What "1,234" and "1.234" mean in a file, or "" if nothing tells.
+def decimal_mark(cells: Iterable[str], delimiter: str, usual: str) -> str:
+    """Return the mark that says what "1,234" and "1.234" mean in a file, or "" if nothing tells.
 
     Its other numbers decide, then the delimiter's convention, then the model's `usual` mark.
     """
@@ -87,22 +135,22 @@ def decimal_mark(cells: Iterable[str], delimiter: str | None, usual: str) -> str
     points, commas = (len(_SHOWS_MARK[mark].findall(text)) for mark in ".,")
     if points != commas:
         return "." if points > commas else ","
-    if delimiter == ";" and "," in text:
+    if delimiter == ";" and ("," in text or "." in text):
         return ","
     if delimiter == "," and "." in text:
         return "."
-    return usual or ("." if delimiter in (",", None) else "")
+    return usual or ("." if delimiter in (",", "") else "")
 
 
-def ambiguous_cell(cells: Sequence[str], delimiter: str | None) -> str | None:
-    """One that cannot be read without knowing the decimal mark."""
+def ambiguous_cell(cells: Sequence[str], delimiter: str) -> str | None:
+    """Return a cell that cannot be read without knowing the decimal mark."""
     found = _AMBIGUOUS.findall("\n".join(cells))
     return next((cell for cell in found if "," in cell or delimiter == ";"), None)
 
 
 def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | None:
     """Most columns hold nothing but bare numbers, which can be read all at once."""
-    if unit:
+    if unit and unit not in SIDES:
         cells = list(map(str.removesuffix, cells, repeat(unit)))
     if not cells or not (_QUANTITY.fullmatch(cells[0]) or cells[0] in _AS_NULL):  # words
         return None
@@ -143,7 +191,26 @@ def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
     value = float(digits.replace(pair[1], "").replace(pair[0], "."))
     if signs not in ("", "+"):  # an accountant's minus is brackets, or follows the number
         value = -value
+    if side := found["side"]:
+        if not wanted:
+            return math.nan
+        value = abs(value) if (side.upper() == "DR") == (wanted.upper() == "DR") else -abs(value)
     unit = _unit(found)
-    if unit in ("", wanted) or (not wanted and unit in units.SIGNS):
+    if unit in ("", wanted) or wanted in SIDES or (not wanted and unit in SIGNS):
         return value
-    return float(f"{value * (units.factor(unit, wanted) or math.nan):.12g}")
+    return float(f"{value * (_factor(unit, wanted) or math.nan):.12g}")
+
+
+def _factor(unit: str, wanted: str) -> float | None:
+    """Return how many of `wanted` make one `unit`, if one converts to the other."""
+    unit, wanted = _unit_key(unit), _unit_key(wanted)
+    if unit == wanted:
+        return 1
+    fitting = (sizes for sizes in _MEASURES if unit in sizes and wanted in sizes)
+    return next((sizes[unit] / sizes[wanted] for sizes in fitting), None)
+
+
+def _unit_key(unit: str) -> str:
+    """Case counts only in a single letter: 5 KG is a mass, but 5M is no length."""
+    unit = unit.casefold() if len(unit) > 1 else unit
+    return _UNIT_SPELLINGS.get(unit, unit)

@@ -1,105 +1,289 @@
-"""Some rows of a table, and what is known of its columns."""
+"""A table holds some rows of any format, column by column, and a schema says what those are."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array
-from nbcli.errors import InputError, SourceError
-from nbcli.notices import Notice
-from nbcli.settings import Column, Settings, column_key
-from nbcli.tables.digests import row_digests
-from nbcli.tables.grids import Grid
-from nbcli.tables.json_rows import read_json_lines
-from nbcli.tables.kinds import distinct_names
-from nbcli.tables.labels import ends_in_totals
-from nbcli.tables.numbers import parse_numbers
-from nbcli.tables.records import Layout, Records
-from nbcli.tables.rows import Faults, read_rows
+from nbcli import limits
+from nbcli.arrays import Array, where
+from nbcli.errors import InputError
+from nbcli.hashing import LOAD, follow, hash_spans, mix
+from nbcli.settings import MISSING, Column, Settings, column_key
+from nbcli.tables.numbers import EXACT, SIDES, Numbers, parse_numbers, spell_number, unambiguous
 
-_EXCERPT = 200  # characters
+Faults = list[tuple[int, str]]  # the line of each row that cannot be read, and why
+
+FENCES = ("```", "~~~")  # around a table that was copied from Markdown
+
+_PREVIEW_CHARACTERS = 200
+# What one program writes and another reads back as something else.
+_SAME = {
+    **dict.fromkeys([*MISSING, *map(str.upper, MISSING), "NaN"], ""),
+    **{spell(word): word for word in ("true", "false") for spell in (str.upper, str.title)},
+}
+_DROPPED_BITS = np.uint64(12)  # programs that read a fraction disagree about its last digits
 
 
+class Schema(NamedTuple):
+    """This is what the columns of a whole table are for, as a sample of its rows shows."""
+
+    source: str = ""
+    header: tuple[str, ...] = ()
+    # As in `kinds.kind_of`, or "label", "ignored", "output" or "only beside a label".
+    kinds: tuple[str, ...] = ()
+    units: tuple[str, ...] = ()  # of each column's numbers, such as "kg"
+    decimal: str = ""  # the mark, if anything tells
+    label: int | None = None  # the column of labels
+    guess: int | None = None  # the column in which --fill noted what it wrote
+    outputs: Mapping[int, str] = {}  # the columns that `classify` added, by their plain names
+    placeholders: frozenset[str] = frozenset()  # the keys of labels that stand for none
+    common_labels: frozenset[str] = frozenset()
+    describing: tuple[int, ...] = ()  # the texts, dates and identifiers that a record always has
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
 class Table:
-    """Objects may have keys that the layout's sample lacked. Those columns come last."""
+    """Objects may have keys that the schema's sample lacked. Those columns come last."""
 
-    def __init__(self, source: str, layout: Layout, grid: Grid) -> None:
-        self.source, self.layout = source, layout
-        self.header, self.columns, self.lines, self.absent = grid
-        late = len(grid.header) - len(layout.header)
-        self.names = distinct_names(grid.header)
-        self.kinds, self.units = layout.kinds + ("empty",) * late, layout.units + ("",) * late
-        self._numbers: dict[tuple[int, str], Array] = {}
+    header: tuple[str, ...]
+    columns: list[Sequence[str]]
+    lines: Sequence[int]  # each row's number in its source
+    # For a column, the rows of objects that lack its key.
+    absent: Mapping[int, Array] = field(default_factory=dict)
+    schema: Schema = field(default_factory=Schema)
+    _numbers: dict[tuple[int, str], Array] = field(default_factory=dict, init=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return distinct_names(self.header)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        return self.schema.kinds + ("empty",) * (len(self.header) - len(self.schema.kinds))
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        return self.schema.units + ("",) * (len(self.header) - len(self.schema.units))
 
     @property
     def label_column(self) -> str | None:
-        return None if self.layout.label is None else self.names[self.layout.label]
+        return None if self.schema.label is None else self.names[self.schema.label]
 
     @property
-    def is_varied(self) -> bool:
-        """Whether two observations are unlikely to be equal in every cell."""
-        return self.layout.is_varied
-
-    def unused_columns(self, columns: Sequence[Column]) -> tuple[str, ...]:
-        """The names of those that are neither the labels nor among a model's `columns`."""
-        used = {"", self.label_column, *(column.name for column in columns)}
-        return tuple(name for name in self.names[: len(self.layout.header)] if name not in used)
+    def size(self) -> int:
+        """Return about as many bytes as the rows would take in a file."""
+        texts = [cells for cells in self.columns if not isinstance(cells, Numbers)]
+        return 8 * len(self.lines) * len(self.columns) + sum(map(len, chain(*texts)))
 
     def of_kind(self, *kinds: str) -> list[int]:
         return [index for index, kind in enumerate(self.kinds) if kind in kinds]
 
+    def unused_columns(self, columns: Sequence[Column]) -> tuple[str, ...]:
+        """Name the columns that are neither the labels nor among a model's `columns`."""
+        used = {"", self.label_column, *(column.name for column in columns)}
+        return tuple(name for name in self.names[: len(self.schema.header)] if name not in used)
+
     def numbers(self, index: int, unit: str = "") -> Array:
         if (index, unit) not in self._numbers:
-            self._numbers[index, unit] = parse_numbers(
-                self.columns[index], self.layout.decimal, unit
-            )
+            parsed = parse_numbers(self.columns[index], self.schema.decimal, unit)
+            self._numbers[index, unit] = parsed
         return self._numbers[index, unit]
 
+    def take(self, rows: Array) -> "Table":
+        picks = rows.tolist()
+        columns: list[Sequence[str]] = [
+            Numbers(cells.values[rows]) if isinstance(cells, Numbers) else [cells[n] for n in picks]
+            for cells in self.columns
+        ]
+        absent = {index: lacking[rows] for index, lacking in self.absent.items()}
+        return replace(self, columns=columns, lines=[self.lines[n] for n in picks], absent=absent)
+
+    def without(self, rows: list[int]) -> "Table":
+        return self.take(np.delete(np.arange(len(self.lines)), rows)) if rows else self
+
+    def without_filler(self) -> "Table":
+        """Drop blank rows and repeats of the header. In a lone column either may be a document."""
+        header = [name.strip() for name in self.header]
+        starts = {*FENCES, "", header[0]} if len(header) > 1 else {*FENCES}
+        if starts.isdisjoint(map(str.strip, self.columns[0])):
+            return self
+
+        def is_filler(row: int) -> bool:
+            cells = [column[row].strip() for column in self.columns]
+            written = [index for index, cell in enumerate(cells) if cell]
+            if len(written) < 2:
+                return not written or cells[0] in FENCES
+            return all(cells[index] == header[index] for index in written)
+
+        firsts = enumerate(self.columns[0])
+        return self.without(
+            [row for row, cell in firsts if cell.strip() in starts and is_filler(row)]
+        )
+
+    def parts(self, most_bytes: int) -> Iterator["Table"]:
+        """Give the rows in tables that are no larger than this, unless one row is."""
+        size, rows = self.size, len(self.lines)
+        if rows > 1 and size > most_bytes:
+            for some in np.array_split(np.arange(rows), min(size // most_bytes + 1, rows)):
+                yield from self.take(some).parts(most_bytes)
+        elif size > limits.TEXT_BYTES:
+            most = limits.TEXT_BYTES // limits.MB
+            raise InputError(f"row {self.lines[0]} is over {most} MB; shorten it")
+        elif rows:
+            yield self
+
+    def under(self, header: tuple[str, ...]) -> "Table":
+        """Put objects' columns in the order of `header`, and after them any that it lacks."""
+        if self.header == header:
+            return self
+        places = {column_key(name): place for place, name in enumerate(self.header)}
+        order = [places.pop(column_key(name), None) for name in header] + [*places.values()]
+        everywhere, blank = np.ones(len(self.lines), bool), [""] * len(self.lines)
+        return Table(
+            header + tuple(self.header[place] for place in places.values()),
+            [blank if place is None else self.columns[place] for place in order],
+            self.lines,
+            {
+                index: everywhere if place is None else self.absent[place]
+                for index, place in enumerate(order)
+                if place is None or place in self.absent
+            },
+        )
+
     def digests(self, settings: Settings | None = None) -> Array:
-        """For each row, 64 bits for all its cells but the label, and any added since training."""
-        own = self._own()
+        """Return 64 bits for each row, from the cells that the model reads.
+
+        They are the same in any format, order of columns or spelling of numbers.
+        """
+        names = {index: self.names[index] for index in self._users_columns()}
         if settings and settings.columns:
-            read = (column.name for column in settings.columns)
+            read = [column.name for column in settings.columns]
             keys = set(map(column_key, [*read, *settings.identity_columns]))
-            own = [index for index in own if column_key(self.names[index]) in keys]
-        columns = [(self.names[i], self.columns[i], self.numbers(i)) for i in own]
-        return row_digests(len(self.lines), columns)
+            names = {index: name for index, name in names.items() if column_key(name) in keys}
+        if settings and not settings.identity_columns and not (settings.columns and names):
+            # Another column stands in for the model's text.
+            name = settings.columns[0].name if settings.columns else "text"
+            names = dict.fromkeys(self.stand_ins(settings), name)
+        total = np.zeros(len(self.lines), np.uint64)
+        salts = _hash_texts(list(map(column_key, names.values())))
+        for place, index in enumerate(names):
+            hashes = _hash_cells(self.columns[index], self.numbers(index))
+            total += mix(follow(hashes, salts[place : place + 1])) * (hashes != 0)
+        return mix(total)
 
-    def excerpt(self, row: int) -> str:
-        """The start of a row's text on one line or, if it has none, of its other cells."""
-        cells = [self.columns[i][row][:_EXCERPT] for i in self.of_kind("text") or self._own()]
-        return ", ".join(" ".join(cell.split()) for cell in cells if cell.strip())[:_EXCERPT]
+    def new_columns(self, settings: Settings) -> list[int]:
+        """Return the user's columns that a model never met, but for those that are ignored."""
+        read = [column.name for column in settings.columns]
+        met = set(map(column_key, ["", *read, *settings.unused_columns]))
+        columns = self._users_columns("ignored")
+        return [index for index in columns if column_key(self.names[index]) not in met]
 
-    def _own(self) -> list[int]:
-        return [index for index, kind in enumerate(self.kinds) if kind not in ("label", "output")]
+    def stand_ins(self, settings: Settings) -> list[int]:
+        """Return the columns that could be the text, where none has the name of the model's."""
+        texts = self.of_kind("text") or self.of_kind("category")
+        return (
+            texts if "ignored" in self.kinds else sorted({*texts} & {*self.new_columns(settings)})
+        )
+
+    def objects(self) -> list[dict[str, str]]:
+        """Return the cells that a model could read, spelled so that they need no dialect."""
+        objects: list[dict[str, str]] = [{} for _ in self.lines]
+        for index in self._users_columns("ignored", "only beside a label"):
+            name, absent = self.names[index], self.absent.get(index)
+            for row, cell in enumerate(self._portable(index) if name else ()):
+                if absent is None or not absent[row]:
+                    objects[row][name] = cell
+        return objects
+
+    def preview(self, row: int) -> str:
+        """Return the start of a row's text on one line or, if it has none, of its other cells."""
+        shown = self.of_kind("text") or self._users_columns()
+        cells = [self.columns[index][row][:_PREVIEW_CHARACTERS].split() for index in shown]
+        return ", ".join(" ".join(words) for words in cells if words)[:_PREVIEW_CHARACTERS]
+
+    excerpt = preview
+
+    @property
+    def is_varied(self) -> bool:
+        return bool(self.of_kind("text", "identifier", "date", "number", "ignored"))
+
+    def _users_columns(self, *but: str) -> list[int]:
+        return [i for i, kind in enumerate(self.kinds) if kind not in ("label", "output", *but)]
+
+    def _portable(self, index: int) -> Sequence[str]:
+        cells, unit = self.columns[index], self.units[index]
+        if self.kinds[index] not in ("number", "code"):
+            return cells
+        suffix = "" if unit in ("", *SIDES) else f" {unit}"
+        return [
+            cell
+            if np.isnan(number) or cell.isdigit()
+            else unambiguous(spell_number(number)) + suffix
+            for cell, number in zip(cells, self.numbers(index, unit).tolist(), strict=True)
+        ]
 
 
-def met_columns(settings: Settings) -> set[str]:
-    """The keys of the columns that a model met in training, and of an unnamed one."""
-    names = [*settings.unused_columns, *(column.name for column in settings.columns)]
-    return {"", *map(column_key, names)}
+def rows_at_once(width: int, most: int) -> int:
+    if width > limits.COLUMNS:
+        raise InputError(f"it has over {limits.COLUMNS:,} columns; keep the ones that matter")
+    return min(most, limits.BATCH_CELLS // max(width, 1))
 
 
-def read_table(records: Records, layout: Layout) -> tuple[Table, list[Notice]]:
-    source = records.source
-    try:
-        grid, faults = read_grid(records, layout)
-    except InputError as error:
-        raise SourceError(source, str(error)) from None
-    skipped = [Notice(f"{source}:{line}", reason, "failed") for line, reason in faults]
-    skipped += [Notice(source, note, "note") for note in layout.notes if records.starts_file]
-    if records.ends_file and ends_in_totals(grid, layout):
-        skipped.append(Notice(f"{source}:{grid.lines[-1]}", "a row of totals"))
-        grid = grid.take(np.arange(len(grid.lines) - 1))
-    return Table(source, layout, grid), skipped
+def find_column(header: tuple[str, ...], name: str) -> int | None:
+    return _places(header).get(column_key(name))
 
 
-def read_grid(records: Records, layout: Layout) -> tuple[Grid, Faults]:
-    if records.grid:
-        return records.grid.under(layout.header), []
-    # Old exports leave a NUL after a cell, or an end-of-file mark after the last.
-    text = records.text.decode(errors="replace").replace("\0", "").removesuffix("\x1a")
-    if layout.delimiter:
-        return read_rows(text, records.first_line, layout)
-    grid, faults = read_json_lines(text, records.first_line)
-    return grid.under(layout.header), faults
+def listed(names: Sequence[str]) -> str:
+    return ", ".join(name.strip()[:40] for name in names if name.strip())
+
+
+@lru_cache(maxsize=4)
+def distinct_names(header: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the names without padding. A second "Sprint" is "Sprint.1", as pandas has it."""
+    taken, repeats, names = set(map(column_key, header)), Counter[str](), []
+    for written in header:
+        name, key = written.strip(), column_key(written)
+        while key and repeats[key] and column_key(name) in taken:
+            name = f"{written.strip()}.{repeats[key]}"
+            repeats[key] += 1
+        repeats[key] = repeats[key] or 1
+        taken.add(column_key(name))
+        names.append(name)
+    return tuple(names)
+
+
+@lru_cache(maxsize=4)
+def _places(header: tuple[str, ...]) -> dict[str, int]:
+    return {column_key(name): place for place, name in enumerate(distinct_names(header))}
+
+
+def _hash_cells(cells: Sequence[str], numbers: Array) -> Array:
+    """Hash a number by its value and any other cell by its text. An empty cell gives 0."""
+    is_number = np.abs(numbers) < EXACT
+    numbers = np.where(is_number, numbers, 0) + 0.0  # adding 0 turns -0 into 0
+    bits = numbers.view(np.uint64)
+    rounded = (bits + (np.uint64(1) << _DROPPED_BITS - np.uint64(1))) >> _DROPPED_BITS
+    hashes = mix(~np.where(numbers == np.floor(numbers), bits, rounded))
+    others = where(~is_number)
+    hashes[others] = 0
+    if len(others) and not isinstance(cells, Numbers):
+        texts = cells if len(others) == len(cells) else [cells[row] for row in others.tolist()]
+        hashes[others] = _hash_texts(texts)
+    return hashes
+
+
+def _hash_texts(cells: Sequence[str]) -> Array:
+    cells = list(map(str.strip, cells))
+    text = "\0".join(["", *map(_SAME.get, cells, cells), "\0" * LOAD])
+    # Our guard against formulas, Windows' line ends, and the time of a date that has none.
+    for written, plain in (("\0'", "\0"), ("\r\n", "\n"), (" 00:00:00\0", "\0")):
+        text = text.replace(written, plain)
+    buffer = np.frombuffer(text.encode(), np.uint8)
+    ends = where(buffer == 0)[: len(cells) + 1]
+    return hash_spans(buffer, ends[:-1] + 1, np.diff(ends) - 1)

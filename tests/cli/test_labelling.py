@@ -55,7 +55,7 @@ def test_fill_in_place_again_and_again():
     os.symlink("a.csv", "link.csv")
     run("classify", "link.csv", "-o", "link.csv", "--fill", "--top", 1, "--min-confidence", 0.6)
     title, _, header, *rows = once = read("a.csv")
-    assert (title, header[3:5]) == (["Tickets for March"], ["label", "nbcli_label"])
+    assert (title, header[3:5]) == (["Tickets for March"], ["label", "nbcli_guess"])
     assert [row[3] for row in rows] == ["shipping", " mine ", ""]
     run("classify", "link.csv", "-o", "link.csv", "--fill", "--top", 1, "--min-confidence", 0.6)
     assert (read("a.csv"), os.stat("a.csv").st_mode & 0o777) == (once, 0o640)
@@ -75,14 +75,14 @@ def test_a_workbook_is_saved_as_csv_and_never_replaced():
     pandas.read_csv(io.StringIO(SHEET), sep=";").to_excel("a.xlsx", index=False)
     run("classify", "a.xlsx", "-o", "b.csv", "--fill")
     assert read("b.csv", delimiter=",")[1][:4] == ["1", "chat", "my parcel to the café", "shipping"]
-    assert "plain CSV" in run("classify", "a.xlsx", "-o", "a.xlsx", code=2).err
+    assert "would replace the source" in run("classify", "a.xlsx", "-o", "a.xlsx", code=2).err
 
 
 @pytest.mark.parametrize(
     ("content", "options", "code", "message"),
     [
         (SHEET + "4;a;b;c;d\r\n", (), 1, "a.csv was not written"),
-        ("channel;text\nchat;parcel\n", ("--fill",), 1, "no column of labels"),
+        (SHEET, ("--read-as", "lines", "--fill"), 1, "it is no table"),
         (SHEET, ("--encoding", "ascii"), 1, "would be lost"),
         (SHEET, ("--format", "json"), 2, "would replace a source"),
         (SHEET, ("--read-as", "lines"), 2, "would replace a source"),

@@ -14,9 +14,9 @@ from pytest import approx
 import nbcli
 from nbcli import limits, streams
 from nbcli.read.input import Input
-from nbcli.tables import sampling
+from nbcli.tables import records
+from nbcli.tables.columns import model_columns
 from nbcli.tables.numbers import parse_numbers
-from nbcli.tables.selection import model_columns
 from tests.support import SAMPLES, batches, objects, run, saved_bytes, write
 
 
@@ -149,7 +149,7 @@ def test_an_unused_column_cannot_be_ambiguous():
 
 @pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
 def test_kinds_do_not_depend_on_the_order_of_rows(monkeypatch, suffix):
-    monkeypatch.setattr(sampling, "_HELD_BYTES", limits.MB)
+    monkeypatch.setattr(records, "_HELD_BYTES", limits.MB)
     note = "several words\nthat fill it " * 8
     rows = [
         {"serial": n, "fee": n / 7 * (n > 27_000), "note": note, "label": f"c{n // 27_001}"}
@@ -332,11 +332,6 @@ def test_a_row_is_known_by_all_its_cells_but_the_label():
     others = ["8,true,1200.5,=a(),x", "7,true,1200.51,=a(),x", "7,,1200.5,=a(),x"]
     others += ["1200.5,true,7,=a(),x", *(f"{2**60 + n},true,1200.5,=a(),x" for n in (0, 1))]
     assert len({known, *digests(head + "\n".join([*others, ""]))}) == 7
-
-
-def test_rows_of_categories_and_grades_are_not_told_apart():
-    assert not table_of("sky,grade,label\nsun,1,a\nrain,3,b\n").is_varied
-    assert table_of("sky,id,label\nsun,1,a\nrain,3,b\n", ignore_columns=["id"]).is_varied
 
 
 CELL = st.text('ab1.,;"\n\t -=é', max_size=6) | st.sampled_from(

@@ -197,7 +197,7 @@ def test_a_workbook_that_unpacks_to_too_much(monkeypatch):
 @pytest.mark.parametrize(("name", "extra"), [("b.xlsx", "excel"), ("b.parquet", "parquet")])
 def test_a_missing_extra_is_named_with_its_command(frame, monkeypatch, name, extra):
     WRITERS[name](frame, name)
-    module, requirement = extras.EXTRAS[extra]
+    *_, (module, requirement) = extras.EXTRAS[extra].items()
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(nbcli.InputError, match=rf"\[{extra}\] extra; run: .* '{requirement}'$"):
         nbcli.train(name)
@@ -205,6 +205,6 @@ def test_a_missing_extra_is_named_with_its_command(frame, monkeypatch, name, ext
 
 def test_the_advice_agrees_with_the_package():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    for extra, (_, requirement) in extras.EXTRAS.items():
-        assert declared["optional-dependencies"][extra] == [requirement]
-        assert requirement in declared["optional-dependencies"]["all"]
+    for extra, requirements in extras.EXTRAS.items():
+        assert declared["optional-dependencies"][extra] == list(requirements.values())
+        assert set(requirements.values()) <= set(declared["optional-dependencies"]["all"])

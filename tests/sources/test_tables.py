@@ -5,15 +5,12 @@ import json
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from nbcli.read.batches import decode_chunk
 from pytest import approx
 
 import nbcli
 from nbcli import streams
-from nbcli.read.arguments import read_sources
-from nbcli.reading import Reading
-from nbcli.tables.records import Layout
-from nbcli.tables.rows import _regular_rows, split_rows
+from nbcli.read.input import Input
+from nbcli.tables.dialect import Dialect, regular_columns, split_rows
 from tests.support import SAMPLES, batches, generated_rows, objects, run, saved_bytes, write
 
 ROWS = [
@@ -129,7 +126,7 @@ def test_whole_numbers_are_one_label_with_or_without_a_decimal():
 )
 def test_kinds_of_column(cells, kind):
     write("a.csv", "value,label\n" + "".join(f"{cell},a\n" for cell in cells))
-    assert batches("a.csv", labelled=True)[0].table.layout.kinds[0] == kind
+    assert batches("a.csv", labelled=True)[0].table.kinds[0] == kind
 
 
 def test_one_column():
@@ -282,10 +279,9 @@ def test_any_cells_come_back_wherever_the_batches_fall(cells, most):
         {"id": f"r{n}", "text": a, "other": b} for n, (a, b) in enumerate([["x", "y"]] * 9 + cells)
     ]
     write("a.csv", table(rows, lineterminator="\r\n"))
-    chunks = read_sources(["a.csv"], Reading(batch_documents=most))
-    found = [
-        row for chunk in chunks for row in zip(*decode_chunk(chunk).table.columns, strict=True)
-    ]
+    given = Input({}, "a.csv")
+    given.reading = given.reading._replace(batch_documents=most)
+    found = [row for batch in given.peek() for row in zip(*batch.table.columns, strict=True)]
     assert found == [tuple(row.values()) for row in rows]
 
 
@@ -304,7 +300,7 @@ def test_the_short_cut_agrees_with_the_csv_module(rows, well_quoted):
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     text = text.getvalue() if well_quoted else "".join(",".join(row) + "\n" for row in rows)
-    layout = Layout(",", True, False, ("a", "b"))
-    if grid := _regular_rows(text, 1, layout):
-        found = [list(row) for row in zip(*grid.columns, strict=True)]
-        assert (found, list(grid.lines), []) == split_rows(text, 1, layout)
+    dialect = Dialect(",", quoted=True)
+    if columns := regular_columns(text, 2, dialect):
+        found = [list(row) for row in zip(*columns, strict=True)]
+        assert (found, list(range(1, len(found) + 1)), []) == split_rows(text, 1, dialect)

@@ -1,7 +1,7 @@
 import os
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
-from itertools import islice
 from typing import Unpack
 
 import click
@@ -31,9 +31,13 @@ _ANSWER_IS_NO = 3
     "--output",
     type=options.PATH,
     metavar="FILE",
-    help="Write CSV to FILE, in a table's own delimiter and encoding.",
+    help="Write to FILE: CSV in a table's own dialect, or a workbook if it is .xlsx.",
 )
-@click.option("--fill", is_flag=True, help="With -o: put the verdict in each blank label cell.")
+@click.option(
+    "--fill",
+    is_flag=True,
+    help="With -o: guess each label that is not yours, and note it in nbcli_guess.",
+)
 @options.priors
 @options.reporting()
 @options.reading
@@ -59,51 +63,61 @@ def command(
     Examples:
       nbcli classify mail.txt
       nbcli classify -t "free money now"
-      nbcli classify new_tickets.csv --top 3 -o labelled.csv
+      nbcli classify sheet.csv --fill -o sheet.csv
       tail -f chat.log | nbcli classify --read-as lines --format label
     """
     named = options.or_stdin(sources, texts)
     context = click.get_current_context()
-    if output and context.get_parameter_source("form") == ParameterSource.DEFAULT:
+    is_default = context.get_parameter_source("form") == ParameterSource.DEFAULT
+    if output and output.lower().endswith(".xlsx"):
+        if not is_default:
+            raise OptionError(f"-o {output} writes a workbook; drop --format, or rename it")
+        form = "xlsx"
+    elif output and is_default:
         form = "csv"
-    if fill and not (output and form == "csv"):
-        raise OptionError("--fill writes a table as CSV; add -o FILE, and drop any --format")
+    if fill and not (output and form in ("csv", "xlsx")):
+        raise OptionError("--fill writes a table back; add -o FILE, and drop any --format")
+    has_others = reading.get("files_from") or reading.get("account")
+    alone = len(named) + len(texts) == 1 and not (has_others or any(map(os.path.isdir, named)))
     saved = None
     if output and output != "-":
         from nbcli.cli.output.saved_verdicts import SavedVerdicts
 
-        saved = context.with_resource(SavedVerdicts(output, form, named, path))
-    write = saved.write if saved else emit
+        only_source = named[0] if alone and named else None
+        saved = context.with_resource(SavedVerdicts(output, form, only_source, path))
     model = with_priors(load_for_scoring(path), priors)
     if wanted is not None:
         _require_label(model, wanted)
     reporter = reading["listener"] = Reporter(quiet, named, answers=True)
     context.with_resource(reporter)
-    alone = len(named) + len(texts) == 1 and not any(map(os.path.isdir, named))
-    printing = Printing(form, alone, top, saved is not None, fill)
+    given = Input(reading, named, texts)
+    if saved and not saved.is_source:
+        given.protect(saved.path)
+    verbatim = bool(saved and form == "csv" and (saved.is_source or (fill and alone)))
+    printing = Printing(form, alone, top, saved is not None, fill, verbatim)
     work = partial(render, model, min_confidence, printing)
-    results = Input(reading, named, texts).map(work, model.settings, model.batch_documents)
-    batches = (printed for printed in results if printed.tally)
+    results = given.map(work, model.settings, model.batch_documents)
     if wanted is not None:
-        ahead = list(islice(batches, 2))
-        if sum(printed.tally.total() for printed in ahead) != 1 and not reporter.failed:
-            raise OptionError("--is takes exactly one document; for more, use --format label")
-        batches = (printed for printed in ahead)
+        results = _only_document(results, reporter)
 
     first: Printed | None = None
     tally: Counter[str] = Counter()
-    for printed in batches:
-        if first and printed.columns != first.columns:
+    for printed in results:
+        if first and printed.tally and printed.header != first.header:
             raise InputError(
                 "these sources have different columns, so they cannot share one CSV; "
                 "classify them one by one, or use --format tsv"
             )
-        write(printed.body if first or no_header else printed.columns + printed.body)
-        first = first or printed
+        if saved:
+            saved.add(printed)
+        else:
+            emit(printed.body if first or no_header else printed.header + printed.body)
+        first = first or (printed if printed.tally else None)
         tally += printed.tally
-        layout = printed.layout
     if saved and first and not reporter.failed:
-        saved.keep(layout)
+        saved.keep(b"" if no_header and not verbatim else first.header, verbatim)
+        if first.columns and first.dialect and first.dialect.sheet:
+            reporter.note(f"{output} has only the table's values; to keep all, fill one .xlsx file")
     elif saved:
         reporter.note(f"{output} was not written")
     if first and tally.total() == 1 and first.doubt:
@@ -118,6 +132,18 @@ def command(
         raise SystemExit(1)
     if wanted is not None and label_key(wanted) not in map(label_key, tally):
         raise SystemExit(_ANSWER_IS_NO)
+
+
+def _only_document(results: Iterator[Printed], reporter: Reporter) -> Iterator[Printed]:
+    """Hold the results back until it is sure that they are of one document."""
+    held, documents = [], 0
+    for printed in results:
+        held.append(printed)
+        if (documents := documents + printed.tally.total()) > 1:
+            break
+    if documents != 1 and not reporter.failed:
+        raise OptionError("--is takes exactly one document; for more, use --format label")
+    return iter(held)
 
 
 def _require_label(model: Model, wanted: str) -> None:

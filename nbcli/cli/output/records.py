@@ -1,4 +1,4 @@
-"""Text for programs: TSV, CSV and JSON Lines, in which any value stays one value."""
+"""Programs get TSV, CSV or JSON Lines, in which any value stays one value."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,15 +7,9 @@ from typing import Any
 import msgspec
 
 from nbcli.cli.console import all_printable, printable
+from nbcli.tables.write import csv_cells
 
 SEPARATORS = {"tsv": "\t", "csv": ","}
-
-# Cells are parted by NUL. It is a formula proper, or a sign and then a function, a command or
-# another file's cell.
-_COULD_RUN = (
-    r"\0(?=\s*+(?:=|[-+@][^\0]*?"
-    r"(?:[^\W\d][\d.]*+\s*+\(|\||['\]][!#]|\.[a-z]{3,4}!)))"
-)
 
 
 def lines(texts: Sequence[str]) -> bytes:
@@ -23,29 +17,8 @@ def lines(texts: Sequence[str]) -> bytes:
 
 
 def cells(texts: Sequence[str], form: str) -> Sequence[str]:
-    """A column of our own text. Control characters in it are spelled out."""
+    """Return a column of our own text, with its control characters spelled out."""
     return csv_cells(all_printable(texts)) if form == "csv" else all_printable(texts)
-
-
-def csv_cells(texts: Sequence[str], separator: str = ",") -> Sequence[str]:
-    """A column as RFC 4180 has it, where no cell can make a spreadsheet run anything.
-
-    Most columns need no change, which a search of the whole column shows far sooner than
-    the csv module could write it.
-    """
-    texts = list(texts)
-    whole = "\0".join(["", *texts])
-    if any(mark in whole for mark in "=(|!#"):
-        guarded = re.sub(_COULD_RUN, "\0'", whole)
-        texts = guarded.split("\0")[1:] if len(guarded) > len(whole) else texts
-    if any(mark in whole for mark in (separator, '"', "\n", "\r")):
-        texts = [
-            '"' + text.replace('"', '""') + '"'
-            if separator in text or '"' in text or "\n" in text or "\r" in text
-            else text
-            for text in texts
-        ]
-    return texts
 
 
 def row(values: Sequence[object], form: str) -> bytes:
@@ -64,7 +37,7 @@ def json_lines(objects: Iterable[Any]) -> bytes:
 
 
 def valid_unicode(texts: Iterable[str]) -> Sequence[str]:
-    """File names as JSON can hold them."""
+    """Return file names as JSON can hold them."""
     texts = list(texts)
     if "".join(texts).isascii():
         return texts
@@ -72,7 +45,7 @@ def valid_unicode(texts: Iterable[str]) -> Sequence[str]:
 
 
 def report(data: object, form: str, *, header: bool) -> bytes:
-    """One JSON object, or a row for each of its values under a key such as `documents:spam`."""
+    """Return one JSON object, or a row for each value under a key such as `documents:spam`."""
     if form == "json":
         return json_lines([plain(data)])
     rows = [("key", "value")] * header + list(_flattened(plain(data), ()))
@@ -80,7 +53,7 @@ def report(data: object, form: str, *, header: bool) -> bytes:
 
 
 def plain(data: Any) -> Any:
-    """Named tuples as objects, all the way down."""
+    """Turn named tuples into objects, all the way down."""
     data = data._asdict() if hasattr(data, "_asdict") else data
     if isinstance(data, dict):
         return {key: plain(value) for key, value in data.items()}

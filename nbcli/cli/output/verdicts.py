@@ -1,8 +1,8 @@
-"""What `classify` prints for a batch. Workers do this too."""
+"""A batch's verdicts are rendered as `classify` prints or saves them. Workers do this too."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -16,51 +16,58 @@ from nbcli.model.model import Model
 from nbcli.model.predict import Prediction, Verdicts, judge
 from nbcli.notices import Notice
 from nbcli.settings import UNSURE
-from nbcli.tables.own_columns import VERDICT, apart
-from nbcli.tables.records import Layout
+from nbcli.tables import write
+from nbcli.tables.write import Edit, Values
 
 if TYPE_CHECKING:
+    from nbcli.tables.dialect import Dialect
     from nbcli.tables.table import Table
 
 
 class Printing(NamedTuple):
-    form: str
+    form: str  # one of --format's, or "xlsx"
     alone: bool  # only one source was named
     top: int | None = None  # so many classes are shown, in place of all
     saved: bool = False  # a table is written to a file, in its own dialect
     fill: bool = False
+    verbatim: bool = False  # all of a CSV file that is not ours is to stay as it is written
 
 
 class Printed(NamedTuple):
-    columns: bytes  # the header line
+    header: bytes
     body: bytes
     tally: Counter[str]
     doubt: str | None = None  # why the first document is unsure
-    layout: Layout | None = None  # of the table that the rows came from
+    dialect: "Dialect | None" = None  # of the table that the rows came from
+    # A workbook is made in one piece, from the columns of a new one or the edits to the source.
+    columns: tuple[list[str], list[Values]] | None = None
+    edit: tuple[Sequence[int], Edit] | None = None
 
 
 def render(model: Model, min_confidence: float, printing: Printing, batch: Batch) -> Printed:
+    printed = Printed(b"", b"", Counter(), dialect=batch.records.dialect if batch.records else None)
     if not len(batch.sources):
-        return Printed(b"", b"", Counter())
+        return printed._replace(
+            body=batch.records.text if batch.records and printing.verbatim else b""
+        )
     verdicts = judge(model, batch, min_confidence)
-    columns = b""
-    if printing.form == "label":
-        body = records.lines(_picked([*verdicts.classes, UNSURE], verdicts.choices))
-    elif printing.form == "json":
-        verdicts.batch = batch._replace(sources=records.valid_unicode(batch.sources))
-        body = records.json_lines([_best(one, printing.top)._asdict() for one in verdicts])
-    elif printing.form != "table":
-        columns, body = _delimited(verdicts, printing)
-    else:
-        from nbcli.cli.output.verdict_tables import draw_many, draw_one
-
-        if printing.alone and list(batch.filed) == [False]:
-            body = draw_one(_best(next(iter(verdicts)), printing.top))
-        else:
-            columns, body = draw_many(verdicts, printing.top, printing.alone)
     counts = zip([*model.labels, UNSURE], np.bincount(verdicts.choices).tolist(), strict=False)
-    layout = batch.table.layout if batch.table else None
-    return Printed(columns, body, +Counter(dict(counts)), verdicts.doubt(0), layout)
+    printed = printed._replace(tally=+Counter(dict(counts)), doubt=verdicts.doubt(0))
+    if printing.form == "label":
+        labels = _picked([*verdicts.classes, UNSURE], verdicts.choices)
+        return printed._replace(body=records.lines(labels))
+    if printing.form == "json":
+        verdicts.batch = batch._replace(sources=records.valid_unicode(batch.sources))
+        objects = [_best(verdict, printing.top)._asdict() for verdict in verdicts]
+        return printed._replace(body=records.json_lines(objects))
+    if printing.form != "table":
+        return _in_columns(printed, verdicts, printing, model.settings.label_column or "label")
+    from nbcli.cli.output.verdict_tables import draw_many, draw_one
+
+    if printing.alone and list(batch.filed) == [False]:
+        return printed._replace(body=draw_one(_best(next(iter(verdicts)), printing.top)))
+    header, body = draw_many(verdicts, printing.top, printing.alone)
+    return printed._replace(header=header, body=body)
 
 
 def _best(verdict: Prediction, top: int | None) -> Prediction:
@@ -74,80 +81,76 @@ def _best(verdict: Prediction, top: int | None) -> Prediction:
 
 
 def _picked(names: Sequence[str], choices: Array) -> list[str]:
-    picked: list[str] = np.array(names, object)[choices].tolist()
+    picked: list[str] = np.array(all_printable(names), object)[choices].tolist()
     return picked
 
 
-def _delimited(verdicts: Verdicts, printing: Printing) -> tuple[bytes, bytes]:
-    batch, separator, newline, mark = verdicts.batch, records.SEPARATORS[printing.form], "\n", "."
-    table = batch.table if printing.form == "csv" else None
-    if printing.fill and not (table and table.label_column):
-        reason = "it has no column of labels for --fill; add one, or name it with --label-column"
+def _in_columns(
+    printed: Printed, verdicts: Verdicts, printing: Printing, label_name: str
+) -> Printed:
+    """Render TSV, CSV or a workbook. In the last two, a table's own columns come first."""
+    batch, delimiter, newline, mark = (
+        verdicts.batch,
+        records.SEPARATORS.get(printing.form, ","),
+        "\n",
+        ".",
+    )
+    if batch.table and batch.records and printing.form != "tsv":
+        table, dialect = batch.table, batch.records.dialect
+        edit = _edit(verdicts, table, printing, label_name)
+        if printing.saved and dialect.delimiter:
+            delimiter, newline = write.delimiter_of(dialect), dialect.newline
+            mark = "," if table.schema.decimal == "," and delimiter != "," else "."
+        if printing.verbatim and dialect.delimiter:
+            header, body = write.spliced(batch.records, table, edit, mark)
+            return printed._replace(header=header, body=body)
+        if printing.form == "xlsx" and printing.alone and dialect.xlsx_path:
+            return printed._replace(edit=(table.lines, edit))
+        names, columns = write.edited(table, edit, typed=printing.form == "xlsx")
+        if not printing.saved:
+            names = list(all_printable(names))
+        if not printing.saved and os.isatty(1):
+            columns = [c if isinstance(c, np.ndarray) else all_printable(c) for c in columns]
+    elif printing.fill:
+        reason = "it is no table, so --fill has no cell to fill; drop --fill"
         raise SourceError(batch.file or batch.sources[0], reason)
-    if table and printing.saved and (own := table.layout.delimiter) and own in ",;\t|":
-        separator, newline = own, table.layout.newline
-        mark = "," if table.layout.decimal == "," and separator != "," else "."
-
-    def cells(texts: Sequence[str]) -> Sequence[str]:
-        texts = all_printable(texts)
-        return records.csv_cells(texts, separator) if printing.form == "csv" else texts
-
-    def decimals(numbers: Array) -> list[str]:
-        return _decimals(numbers, separator, mark)
-
-    labels = cells([*verdicts.classes, UNSURE])
-    names, scores = _scores(verdicts, labels, printing.top, decimals)
-    names = list(all_printable([*VERDICT, *names]))
-    columns = [_picked(labels, verdicts.choices), decimals(verdicts.confidence[:, None])]
-    columns += [list(cells(batch.sources)), *scores]
-    if table:
-        header, theirs = _their_columns(verdicts, table, printing)
-        names = [*header, *apart(names, header)]
-        columns[:0] = [list(records.csv_cells(own, separator)) for own in theirs]
-    names = list(records.csv_cells(names, separator) if table and printing.saved else cells(names))
-    rows = map(separator.join, zip(*columns, strict=True))
-    return (separator.join(names) + newline).encode(), newline.join([*rows, ""]).encode()
+    else:
+        ours = _verdict_columns(verdicts, printing.top)
+        names, columns = list(ours), list(ours.values())
+    if printing.form == "xlsx":
+        return printed._replace(header="\0".join(names).encode(), columns=(names, columns))
+    is_csv = printing.form == "csv"
+    lines = write.as_lines(columns, delimiter, mark, quoted=is_csv)
+    header_line = delimiter.join(write.csv_cells(names, delimiter) if is_csv else names) + newline
+    return printed._replace(header=header_line.encode(), body=newline.join([*lines, ""]).encode())
 
 
-def _scores(
-    verdicts: Verdicts,
-    labels: Sequence[str],
-    top: int | None,
-    decimals: Callable[[Array], list[str]],
-) -> tuple[list[str], list[list[str]]]:
-    """The names and cells of every class's scores, or of the `top` labels and posteriors."""
-    if top is None:
-        names = [f"{kind}:{one}" for one in verdicts.classes for kind in ("log_score", "posterior")]
-        both = np.stack([verdicts.log_scores, verdicts.posteriors], axis=2)
-        return names, [decimals(both.reshape(len(both), -1))] if names else []
-    names, columns = [], []
-    for rank, classes in enumerate(verdicts.ranked(top).T, 1):
-        posteriors = np.take_along_axis(verdicts.posteriors, classes[:, None], 1)
-        names += [f"label_{rank}", f"posterior_{rank}"]
-        columns += [_picked(labels, classes), decimals(posteriors)]
-    return names, columns
-
-
-def _their_columns(
-    verdicts: Verdicts, table: "Table", printing: Printing
-) -> tuple[list[str], list[Sequence[str]]]:
-    """A table's own. In a saved one, our columns of an earlier run make way for the new."""
-    width, columns = len(table.layout.header), list(table.columns)
-    for name in table.names[width : width + 1]:
+def _edit(verdicts: Verdicts, table: "Table", printing: Printing, label_name: str) -> Edit:
+    for name in table.names[len(table.schema.header) :][:1]:
         reason = f"keys that the first objects lack, such as {name!r}, get no column"
-        verdicts.batch.notices.append(Notice(table.source, reason, "note"))
-    if printing.fill and (label := table.layout.label) is not None:
-        found = _picked([*verdicts.classes, ""], verdicts.choices)
-        pairs = zip(columns[label], found, strict=True)
-        columns[label] = [cell if cell.strip() else verdict or cell for cell, verdict in pairs]
-    if not printing.saved and os.isatty(1):
-        columns = list(map(all_printable, columns))
-    kept = [i for i in range(width) if not (printing.saved and table.kinds[i] == "output")]
-    return [table.header[i] for i in kept], [columns[i] for i in kept]
+        verdicts.batch.notices.append(Notice(table.schema.source, reason, "note"))
+    if not printing.fill:
+        return write.with_verdicts(table, _verdict_columns(verdicts, printing.top), printing.saved)
+    guesses = _picked([*verdicts.classes, ""], verdicts.choices)
+    scores = {"confidence": verdicts.confidence, **_leaders(verdicts, printing.top or 0)}
+    return write.with_guesses(table, guesses, scores, label_name)
 
 
-def _decimals(numbers: Array, separator: str, mark: str) -> list[str]:
-    """Each row of numbers as text. Where there is no posterior, the cell is empty."""
-    line = separator.join(["%.6f"] * numbers.shape[1]) + "\n"
-    text = line * len(numbers) % tuple(numbers.ravel().tolist())
-    return text.replace("nan", "").replace(".", mark).split("\n")[:-1]
+def _verdict_columns(verdicts: Verdicts, top: int | None) -> dict[str, Values]:
+    labels = _picked([*verdicts.classes, UNSURE], verdicts.choices)
+    verdict = (labels, verdicts.confidence, all_printable(verdicts.batch.sources))
+    columns: dict[str, Values] = dict(zip(write.VERDICT, verdict, strict=True))
+    if top:
+        return columns | _leaders(verdicts, top)
+    for number, label in enumerate(all_printable(verdicts.classes)):
+        columns[f"log_score:{label}"] = verdicts.log_scores[:, number]
+        columns[f"posterior:{label}"] = verdicts.posteriors[:, number]
+    return columns
+
+
+def _leaders(verdicts: Verdicts, top: int) -> dict[str, Values]:
+    columns: dict[str, Values] = {}
+    for rank, classes in enumerate(verdicts.ranked(top).T, 1):
+        columns[f"label_{rank}"] = _picked(verdicts.classes, classes)
+        columns[f"posterior_{rank}"] = verdicts.posteriors[np.arange(len(classes)), classes]
+    return columns
