@@ -1,1 +1,1 @@
-"""Bytes to the text that a reader sees. Pure: nothing here opens a file."""
+"""These modules turn bytes into the text that a reader sees. Nothing here opens a file."""

@@ -1,4 +1,4 @@
-"""What a mail reader shows of a mail's parts."""
+"""Gathers what a mail reader shows of a mail's parts."""
 
 import re
 from collections import Counter
@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from nbcli import limits
 from nbcli.decode.charset import codec_for, decode_text, is_utf8, meta_codec
-from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import Part
+from nbcli.decode.shortening import shortened
 from nbcli.decode.transfer import decode_transfer, decode_words, unflowed
 
 _FORMS = {
@@ -16,21 +16,20 @@ _FORMS = {
     **dict.fromkeys(("text/enriched", "text/richtext"), "tags"),
     **dict.fromkeys(("text/css", "text/javascript", "application/javascript"), ""),
 }
-_HTML_NAME = re.compile(r"\.(?:[sx]?html?|svg)\Z", re.IGNORECASE)
-_SIGNATURE = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*+(?:(?P<rtf>\{\\rtf)|(?P<card>begin:v)|(?P<tags><\?xml)"
+_HTML_NAME = r"(?i)\.(?:[sx]?html?|svg)\Z"
+_SIGNATURE = (
+    rb"(?i)(?:\xef\xbb\xbf)?\s*+(?:(?P<rtf>\{\\rtf)|(?P<card>begin:v)|(?P<tags><\?xml)"
     rb"|(?P<html><(?:!doctype html|html|head|body|script|meta|div|svg|!--))"
-    rb"|(?P<unread>GIF8|%PDF|%!|-----BEGIN (?!PGP SIGNED)))",
-    re.IGNORECASE,
+    rb"|(?P<unread>GIF8|%PDF|%!|-----BEGIN (?!PGP SIGNED)))"
 )
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19]")
+_CONTROL = rb"[\0-\x08\x0e-\x19]"
 _SNIFFED_BYTES = 1024
 _LETTER = re.compile(r"[^\W\u115f\u1160\u3164\uffa0]")  # Hangul's fillers are blank
-_QUOTED_FROM = re.compile(r"^>+From ", re.MULTILINE)
+_QUOTED_FROM = r"(?m)^>+From "
 
 
 class Body:
-    """Gathers what is shown. Parts of one form share the limits equally."""
+    """The text, links and attachments of a mail. Parts of one form share the limits equally."""
 
     def __init__(self, root: Part, encoding: str | None, was_text: bool) -> None:
         """`was_text` says that the mail came as characters, whatever its parts declare."""
@@ -89,7 +88,7 @@ class Body:
                     self._read_leaf(leaf, leaf.is_attachment)
 
     def _shows(self, part: Part) -> bool:
-        """Reads it, and says whether it had a word or an image."""
+        """Read a part, and return whether it had a word or an image."""
         texts, links = len(self.texts), len(self.links)
         self._read(part)
         return len(self.links) > links or any(map(_LETTER.search, self.texts[texts:]))
@@ -118,15 +117,15 @@ class Body:
         codec = codec or self._encoding or ("utf-8" if is_utf8(data) else None)
         sharing = self._sharing.get(_is_html(part), 1)
         if form == "html":
-            from nbcli.decode.html.guards import html_excerpt
+            from nbcli.decode.html.guards import shortened_html
             from nbcli.decode.html.page import read_page  # plain mail starts faster without it
 
-            data = html_excerpt(data, limits.HTML_BYTES // sharing, limits.MAIL_TAGS // sharing)
+            data = shortened_html(data, limits.HTML_BYTES // sharing, limits.MAIL_TAGS // sharing)
             text, links, alts = read_page(self._decode(data, codec), sharing)
             self.links += links
             self.alts += alts
         else:
-            text = self._decode(excerpt(data, limits.MAIL_TEXT // sharing), codec)
+            text = self._decode(shortened(data, limits.MAIL_TEXT // sharing), codec)
             text = text.replace("\r\n", "\n") if "\r" in text else text
             if form != "plain":
                 from nbcli.decode.markup import PROSE_OF
@@ -135,7 +134,7 @@ class Body:
             elif _deletes_spaces(part):
                 text = unflowed(text)
         # Every mbox dialect quotes these lines differently, so no quoting may count.
-        self.texts.append(_QUOTED_FROM.sub("From ", text) if ">From " in text else text)
+        self.texts.append(re.sub(_QUOTED_FROM, "From ", text) if ">From " in text else text)
 
     def _decode(self, data: bytes, codec: str | None) -> str:
         if not codec:
@@ -159,25 +158,23 @@ def _preference(part: Part) -> tuple[bool, bool]:
 
 
 def _deletes_spaces(part: Part) -> bool:
-    return [part.parameters.get(key, "").lower() for key in ("format", "delsp")] == [
-        "flowed",
-        "yes",
-    ]
+    get = part.parameters.get
+    return get("format", "").lower() == "flowed" and get("delsp", "").lower() == "yes"
 
 
 def _sniffed_form(part: Part, name: str) -> str:
-    """An attachment is opened by its name and content, whatever its type claims."""
+    """Return an attachment's form by its name and content, whatever its type claims."""
     start = decode_transfer(part.body[:_SNIFFED_BYTES], part.encoding)
     if start.startswith((b"\xff\xfe", b"\xfe\xff")) or (part.codec or "").startswith("utf-16"):
         start = decode_text(start, part.codec).encode(errors="replace")
-    form = "html" if _HTML_NAME.search(name) else _FORMS.get(part.content_type)
+    form = "html" if re.search(_HTML_NAME, name) else _FORMS.get(part.content_type)
     if form is not None:
         return form
     is_other_file = part.is_attachment and name and not name.lower().endswith(".txt")
     if part.content_type == "text/plain" and not is_other_file:
         return "plain"  # the mail reader displays it itself
-    if signature := _SIGNATURE.match(start):
+    if signature := re.match(_SIGNATURE, start):
         return "" if signature["unread"] else str(signature.lastgroup)
-    if len(_CONTROL.findall(start)) > len(start) // 100:
+    if len(re.findall(_CONTROL, start)) > len(start) // 100:
         return ""
     return "tags" if part.content_type.endswith("xml") else "plain"

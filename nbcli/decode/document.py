@@ -1,4 +1,4 @@
-"""One mail, web page or plain text, as its reader sees it."""
+"""Reads one mail, web page or plain text as its reader sees it."""
 
 import re
 from typing import Literal, NamedTuple
@@ -6,21 +6,20 @@ from typing import Literal, NamedTuple
 from nbcli import limits
 from nbcli.decode.body import Body
 from nbcli.decode.charset import decode_text, meta_codec
-from nbcli.decode.excerpt import excerpt
 from nbcli.decode.mime import MimeParser, head_span
+from nbcli.decode.shortening import shortened
 from nbcli.errors import LimitError
 
 Kind = Literal["auto", "mail", "text", "html"]
 
-_MAIL_HEADER = re.compile(
-    rb"^(?:(?:subject|received|message-id|content-type|mime-version|return-path|newsgroups)"
-    rb"[ \t]*:|(?:from|to)[ \t]*:.*@)",
-    re.IGNORECASE | re.MULTILINE,
+_MAIL_HEADER = (
+    rb"(?im)^(?:(?:subject|received|message-id|content-type|mime-version|return-path|newsgroups)"
+    rb"[ \t]*:|(?:from|to)[ \t]*:.*@)"
 )
 _KEY_HEADER = rb"\n(?i:%s)[ \t]*+:.*+(?:\n[ \t].*+)*+"
 _SUBJECT = re.compile(r"\n(?i:subject)[ \t]*+:(.*+(?:\n[ \t].*+)*+)", re.ASCII)
-_HTML_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
-_NAMES_SPAM = re.compile("spam|junk|bulk", re.IGNORECASE | re.ASCII)
+_HTML_START = rb"(?i)(?:\xef\xbb\xbf)?\s*+<(?:!doctype html|html[\s>])"
+_MAY_BE_TAGGED = re.compile(r"(?ai)\s*+(?:[\[{(<*].{0,16})?(?:spam|junk|bulk)\b")
 _MOST_REPORTS = 3  # one within another
 _LIST_CHARACTERS = 8192
 
@@ -37,7 +36,7 @@ class Decoded(NamedTuple):
 def read_document(
     content: bytes | str, kind: Kind = "auto", encoding: str | None = None
 ) -> Decoded:
-    """`encoding` is that of whatever does not declare its own. A mail is never refused."""
+    """Decode a document. `encoding` is for whatever declares none. A mail is never refused."""
     was_text = isinstance(content, str)
     if isinstance(content, str):
         content, encoding = content.encode(errors="replace"), "utf-8"
@@ -53,7 +52,7 @@ def read_document(
             f"it holds over {limits.TEXT_BYTES // limits.MB} MB of text; "
             "split it up, or use --read-as lines"
         )
-    if kind == "html" or (kind == "auto" and _HTML_START.match(content)):
+    if kind == "html" or (kind == "auto" and re.match(_HTML_START, content)):
         return _read_web_page(decode_text(content, encoding or meta_codec(content)))
     return Decoded(decode_text(content, encoding))
 
@@ -64,10 +63,10 @@ def starts_as_mail(content: bytes) -> bool:
 
 def _is_mail(content: bytes, start: int, end: int) -> bool:
     """A note may begin "Subject: lunch", so one mail header counts only above a blank line."""
-    head = content[start:end]
-    first = _MAIL_HEADER.search(head)
+    head, header = content[start:end], re.compile(_MAIL_HEADER)
+    first = header.search(head)
     is_ended = content.startswith((b"\n", b"\r\n"), end)
-    return bool(first and (is_ended or _MAIL_HEADER.search(head, first.end())))
+    return bool(first and (is_ended or header.search(head, first.end())))
 
 
 def _read_mail(
@@ -86,15 +85,19 @@ def _read_mail(
             foreign = report.foreign_text(notice, "\n".join(mail))
             return mail._replace(text=f"{mail.text}\n{foreign}") if foreign else mail
     body = Body(root, encoding, was_text)
-    head = message[start:end] if end - start <= limits.HEADER_BYTES else _cut(message, start, end)
+    head = (
+        message[start:end]
+        if end - start <= limits.HEADER_BYTES
+        else _shortened_head(message, start, end)
+    )
     lines = body.header_text(head.replace(b"\r\n", b"\n") if b"\r" in head else head)
     subject = _subject(lines)
-    if "X-Spam-Prev-" in lines or _NAMES_SPAM.search(subject):
+    if "X-Spam-Prev-" in lines or _MAY_BE_TAGGED.match(subject):
         from nbcli.decode.earlier_filters import without_tags
 
         lines = without_tags(lines)
         subject = _subject(lines)
-    text = excerpt("\n".join([subject, *body.texts]), limits.MAIL_TEXT)
+    text = shortened("\n".join([subject, *body.texts]), limits.MAIL_TEXT)
     lists = map(_as_lines, (body.links, body.alts, body.attachments))
     return Decoded(text, subject, lines or "\n", *lists)
 
@@ -104,15 +107,15 @@ def _subject(head: str) -> str:
     return found[1] if found else ""
 
 
-def _cut(message: bytes, start: int, end: int) -> bytes:
-    """The whole lines at both ends of the headers, and what a reader is shown of the rest."""
+def _shortened_head(message: bytes, start: int, end: int) -> bytes:
+    """Return the whole lines at both ends of the headers, and any Subject or From between."""
     half = limits.HEADER_BYTES // 2
     first_end = message.rfind(b"\n", start, start + half) + 1 or start + half
     last_start = message.find(b"\n", end - half, end) + 1 or end
     pieces = [message[start:first_end].rstrip()]
     for name in (b"subject", b"from"):
         if found := re.compile(_KEY_HEADER % name).search(message, first_end - 1, last_start):
-            pieces.append(excerpt(found[0], half // 16).strip())
+            pieces.append(shortened(found[0], half // 16).strip())
     return b"\n".join([*pieces, message[last_start:end]])
 
 
@@ -126,7 +129,7 @@ def _read_web_page(html: str) -> Decoded:
 
 
 def _as_lines(items: list[str]) -> str:
-    """Each once, and whole lines from both ends if there are too many."""
+    """Return a line for each distinct item, keeping both ends if there are too many."""
     lines = "\n".join(dict.fromkeys(items))
     if len(lines) <= _LIST_CHARACTERS:
         return lines

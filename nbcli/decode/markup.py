@@ -1,4 +1,4 @@
-"""The prose in text that is neither plain nor HTML."""
+"""Finds the prose in text that is neither plain nor HTML."""
 
 import re
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def _without_tags(text: str) -> str:
 
 
 def _card_prose(text: str) -> str:
-    """An invitation or a visiting card (RFC 5545, RFC 6350)."""
+    """Return the prose of an invitation or a visiting card (RFC 5545, RFC 6350)."""
     values = "\n".join(_CARD_PROSE.findall(re.sub(r"\n[ \t]", "", text)))
     return re.sub(r"\\[nN]|\\(?=[,;])", " ", values)
 

@@ -1,4 +1,4 @@
-"""A mail's parts, found as leniently as a mail reader finds them, in time linear in its size."""
+"""Finds a mail's parts as leniently as a mail reader does, in time linear in its size."""
 
 import re
 from functools import lru_cache
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text, is_utf8
-from nbcli.decode.excerpt import both_ends
+from nbcli.decode.shortening import both_ends
 from nbcli.decode.transfer import decode_transfer, decode_words
 
 _HEADER_LINES = rb"(?:[!-9;-~]++[ \t]*+:.*+\n?(?:[ \t].*+\n?)*+)*+"
@@ -15,10 +15,10 @@ _MAIL_HEAD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:>?From (?!\s*:).*+\n)*+(%s)" 
 _PART_HEAD = re.compile(rb"(?:>?From .*+\n)?%s" % _HEADER_LINES)
 _VALUE = rb"[ \t]*+:(.*+(?:\n[ \t].*+)*+)"
 _CONTENT_HEADER = re.compile(rb"\n[Cc](?i:ontent-(type|transfer-encoding|disposition|id))" + _VALUE)
-_SUBJECT = re.compile(rb"\n(?i:subject)" + _VALUE)
+_SUBJECT = rb"\n(?i:subject)" + _VALUE
 _MOST_CONTENT_HEADERS = 64
 _LONGEST_VALUE = 4096
-_COMMENT = re.compile(r'("[^"]*+")|\([^()]*+\)')
+_COMMENT = r'("[^"]*+")|\([^()]*+\)'
 _FIRST_WORD = re.compile(r"""[\s"']*+([\w.+-]*+(?:\s*+/\s*+[\w.+-]++)?)""", re.ASCII)
 _PARAMETER = re.compile(r'[;\s]([\w*-]++)\s*+=\s*+(?:"((?:[^"\\]|\\.)*+)"?|([^;\n]*+))')
 _DELIMITER_END = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
@@ -49,10 +49,10 @@ class Part(NamedTuple):
         return self.content_type in _ATTACHED_MAIL or self.file_name().lower().endswith(".eml")
 
     def parameter(self, key: str) -> tuple[bytes, str | None]:
-        """Its bytes, which may come in numbered pieces, and any codec of its own (RFC 2231)."""
-        keys = [own for own in self.parameters if own.startswith(f"{key}*")] or [key]
-        keys.sort(key=lambda own: (len(own.rstrip("*")), own))
-        value = "".join([self.parameters.get(own, "") for own in keys]).encode("latin-1")
+        """Return a parameter's bytes, from numbered pieces too, and any codec (RFC 2231)."""
+        keys = [name for name in self.parameters if name.startswith(f"{key}*")] or [key]
+        keys.sort(key=lambda name: (len(name.rstrip("*")), name))
+        value = "".join([self.parameters.get(name, "") for name in keys]).encode("latin-1")
         if not keys[0].endswith("*"):
             return value, None
         from urllib.parse import unquote_to_bytes
@@ -65,9 +65,9 @@ class Part(NamedTuple):
         if "name" not in "".join(self.parameters):
             return ""
         for key in ("filename", "name"):
-            name, own_codec = self.parameter(key)
+            name, name_codec = self.parameter(key)
             if name:
-                codec = own_codec or ("utf-8" if is_utf8(name) else codec)
+                codec = name_codec or ("utf-8" if is_utf8(name) else codec)
                 return " ".join(decode_words(decode_text(name[-1024:], codec), codec).split())
         return ""
 
@@ -80,7 +80,7 @@ class MimeParser:
         self._parts_left, self._delimiters_left = limits.MIME_PARTS, _MOST_DELIMITERS
 
     def part(self, data: bytes, start: int, end: int, depth: int = 0, default: str = "") -> Part:
-        """The part whose headers begin at `start`."""
+        """Return the part whose headers begin at `start`."""
         return self.part_with_head(data, start, _head_end(data, start, end), end, depth, default)
 
     def part_with_head(
@@ -96,7 +96,7 @@ class MimeParser:
                 start, end, depth = 0, len(data), depth + limits.MIME_DEPTH // 4
             self._delimiters_left -= 4
             head_end = _head_end(data, start, end)
-            found = _SUBJECT.search(b"\n" + data[start:head_end])
+            found = re.search(_SUBJECT, b"\n" + data[start:head_end])
             part, start = _read_head(data, start, head_end, end, "")
             subject = found[1][:1024] if found else subject
         if part.content_type.startswith("multipart/") and depth <= limits.MIME_DEPTH:
@@ -113,7 +113,7 @@ class MimeParser:
         return part._replace(subject=subject) if subject else part
 
     def _spans(self, data: bytes, start: int, end: int, boundary: bytes) -> list[tuple[int, int]]:
-        """Where each part that is not blank begins and ends."""
+        """Return where each part that is not blank begins and ends."""
         spans: list[tuple[int, int]] = []
         delimiter, opened = b"\n--" + boundary, None
         line_end = _DELIMITER_END if boundary else _REST_OF_LINE
@@ -155,7 +155,7 @@ def _head_end(data: bytes, start: int, end: int) -> int:
 
 
 def _read_head(data: bytes, start: int, head_end: int, end: int, default: str) -> tuple[Part, int]:
-    """A part without its children, and where its body starts."""
+    """Return a part without its children, and where its body starts."""
     words: dict[bytes, str] = {}
     parameters: dict[str, str] = {}
     headers = _CONTENT_HEADER.finditer(b"\n" + data[start:head_end])
@@ -163,8 +163,8 @@ def _read_head(data: bytes, start: int, head_end: int, end: int, default: str) -
         if (name := header[1].lower()) == b"id":
             words[name] = header[2][:_LONGEST_VALUE].strip().decode("latin-1")
         elif name not in words:
-            words[name], own = _split_value(both_ends(header[2], _LONGEST_VALUE))
-            parameters |= own
+            words[name], header_parameters = _split_value(both_ends(header[2], _LONGEST_VALUE))
+            parameters |= header_parameters
     content_type = words.get(b"type", default)
     body = head_end + data.startswith(b"\n", head_end) + 2 * data.startswith(b"\r\n", head_end)
     part = Part(
@@ -181,9 +181,9 @@ def _read_head(data: bytes, start: int, head_end: int, end: int, default: str) -
 
 @lru_cache(256)
 def _split_value(header: bytes) -> tuple[str, dict[str, str]]:
-    """The first word and the parameters. Latin-1 keeps their bytes for later."""
+    """Return the first word and the parameters. Latin-1 keeps their bytes for later."""
     value = header.replace(b"\r", b"").decode("latin-1")
-    word = _FIRST_WORD.match(_COMMENT.sub(r"\1", value) if "(" in value else value)
+    word = _FIRST_WORD.match(re.sub(_COMMENT, r"\1", value) if "(" in value else value)
     assert word  # the pattern matches the empty string
     parameters: dict[str, str] = {}
     for name, quoted, bare in _PARAMETER.findall(value):

@@ -1,4 +1,4 @@
-"""Undoing the encodings that carry bytes through mail (RFC 2045, 2047 and 3676)."""
+"""Undoes the encodings that carry bytes through mail (RFC 2045, 2047 and 3676)."""
 
 import binascii
 import re
@@ -7,37 +7,38 @@ from itertools import islice
 
 from nbcli import limits
 from nbcli.decode.charset import declared_codec, decode_text
-from nbcli.decode.excerpt import excerpt
+from nbcli.decode.shortening import shortened
 
-_NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
+_NOT_BASE64 = bytes(byte for byte in range(256) if not (bytes([byte]).isalnum() or byte in b"+/="))
 _FOOTER_BYTES = 4096
-_FOOTER = re.compile(rb"=\s|\n(?=\r?\n|--|__)")
-_CASE_CHANGE = re.compile(rb"[a-z][A-Z0-9]")
-_SPACED_SOFT_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
-_UUENCODED_LINE = re.compile(rb"(?m)^[!-M][ -`]++(?=\r?$)")
-_WORD = re.compile(r"=\?([^?\s*]++)[^?\s]*+\?([bqBQ])\?([^?]*+)\?=")
-_WORDS = re.compile(rf"{_WORD.pattern}(?:\s*+{_WORD.pattern})*+")
+_FOOTER = rb"=\s|\n(?=\r?\n|--|__)"
+_CASE_CHANGE = rb"[a-z][A-Z0-9]"
+_SPACED_SOFT_BREAK = rb"=[ \t]++(?=\r?\n)"
+_UUENCODED_LINE = rb"(?m)^[!-M][ -`]++(?=\r?$)"
+_WORD = r"=\?([^?\s*]++)[^?\s]*+\?([bqBQ])\?([^?]*+)\?="
+_WORDS = rf"{_WORD}(?:\s*+{_WORD})*+"
 
 
 def decode_transfer(body: memoryview, encoding: str) -> bytes:
     if encoding == "base64":
         footer = _footer(bytes(body[-_FOOTER_BYTES:]))
         digits = bytes(body[: len(body) - len(footer)]).translate(None, _NOT_BASE64)
-        digits = excerpt(digits, limits.TEXT_BYTES)
+        digits = shortened(digits, limits.TEXT_BYTES)
         return _from_base64(digits) + (footer and b"\n" + footer)
     if encoding == "quoted-printable":
-        encoded = excerpt(bytes(body), limits.TEXT_BYTES)
-        return binascii.a2b_qp(_SPACED_SOFT_BREAK.sub(b"=", encoded, _most_lines(encoded)))
+        encoded = shortened(bytes(body), limits.TEXT_BYTES)
+        repaired = re.sub(_SPACED_SOFT_BREAK, b"=", encoded, count=_most_lines(encoded))
+        return binascii.a2b_qp(repaired)
     if "uue" in encoding:
-        lines = _UUENCODED_LINE.findall(excerpt(bytes(body), limits.MAIL_TEXT))
+        lines = re.findall(_UUENCODED_LINE, shortened(bytes(body), limits.MAIL_TEXT))
         with suppress(binascii.Error):
             return b"".join(map(binascii.a2b_uu, lines))
     return bytes(body)
 
 
 def decode_words(header: str, codec: str | None) -> str:
-    """`codec` is that of encoded words which name no known charset."""
-    return _WORDS.sub(lambda run: _decode_run(run[0], codec), header)
+    """Decode a header's encoded words. `codec` is for those which name no known charset."""
+    return re.sub(_WORDS, lambda run: _decode_run(run[0], codec), header)
 
 
 def unflowed(text: str) -> str:
@@ -62,10 +63,10 @@ def _from_base64(encoded: bytes) -> bytes:
 
 
 def _footer(end: bytes) -> bytes:
-    """The prose that a mailing list appends to base64, which changes case far more often."""
-    for found in islice(_FOOTER.finditer(end), 8):
+    """Return the prose that a mailing list appended to base64, which changes case more often."""
+    for found in islice(re.finditer(_FOOTER, end), 8):
         digits = end[found.end() :].translate(None, _NOT_BASE64)
-        if len(_CASE_CHANGE.findall(digits)) * 12 < len(digits) and not digits.endswith(b"="):
+        if len(re.findall(_CASE_CHANGE, digits)) * 12 < len(digits) and not digits.endswith(b"="):
             return end[found.end() :]
     return b""
 
@@ -73,7 +74,7 @@ def _footer(end: bytes) -> bytes:
 def _decode_run(run: str, codec: str | None) -> str:
     """A character may be split between two words of one charset."""
     pieces: list[tuple[str, bytearray]] = []
-    for label, encoding, text in _WORD.findall(run):
+    for label, encoding, text in re.findall(_WORD, run):
         if not pieces or pieces[-1][0] != label.lower():
             pieces.append((label.lower(), bytearray()))
         encoded = text.encode(errors="replace")

@@ -1,1 +1,1 @@
-"""What a browser shows of an HTML page. Nothing that the page names is fetched or opened."""
+"""`page.read_page` finds what a browser shows of a page. Nothing that it names is fetched."""

@@ -1,4 +1,4 @@
-"""The syntax of CSS: declarations, rules and media queries."""
+"""Reads the syntax of CSS: declarations, rules and media queries."""
 
 import operator
 import re
@@ -15,21 +15,17 @@ _OPAQUE = re.compile(
 _STRUCTURE = {ord(mark): f"\\{ord(mark):06x}" for mark in ";{}()[]"}
 _BRACKETS = r"\((?:[^()]++|\([^)]*+\)?)*+\)?|\[[^\]]*+\]?"
 _DECLARATION = re.compile(rf"(?:[^;(\[{{]++|{_BRACKETS}|\{{[^}}]*+\}}?)++")
-_BLOCK_EDGE = re.compile(r"([{}])")
-_ESCAPE = re.compile(r"\\(?:([0-9a-fA-F]{1,6})\s?|(.))", re.DOTALL)
-_IMPORTANT = re.compile(r"!\s*+important\s*+\Z", re.IGNORECASE)
-_STATEMENTS = re.compile(r"(?:\s|<!--|-->|@[^;]*+;)*+")
-_SUPPORTS_TEST = re.compile(r"\(\s*+([\w-]++)\s*+:\s*+([#\w-]++)\s*+\)")
-_REVEALING = re.compile(
-    r"(?i)(?<![\w-])(?:display:(?!\s*+none)|visibility:\s*+v|opacity:\s*+1)[^;]*+"
-)
+_BLOCK_EDGE = r"([{}])"
+_ESCAPE = r"(?s)\\(?:([0-9a-fA-F]{1,6})\s?|(.))"
+_IMPORTANT = r"(?i)!\s*+important\s*+\Z"
+_STATEMENTS = r"(?:\s|<!--|-->|@[^;]*+;)*+"
+_SUPPORTS_TEST = r"\(\s*+([\w-]++)\s*+:\s*+([#\w-]++)\s*+\)"
+_REVEALING = r"(?i)(?<![\w-])(?:display:(?!\s*+none)|visibility:\s*+v|opacity:\s*+1)[^;]*+"
 _DISPLAYS = ("none", "block", "flex", "grid")
 _LONGEST_NESTED = 2048
 _SPACE = " \t\n\r\f"
 
-_FEATURE = re.compile(
-    r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([\w-]++)\s*+([:<>=]*+)([^()]*+)\)"
-)
+_FEATURE = r"\(\s*+(?:-webkit-)?(min-|max-)?(?:device-)?([\w-]++)\s*+([:<>=]*+)([^()]*+)\)"
 _SCREEN = {"width": SCREEN_WIDTH, "height": SCREEN_HEIGHT, "pixel-ratio": 1, "color": 8}
 _SCREEN_WORDS = {"prefers-color-scheme": "light", "orientation": "landscape", "hover": "hover"}
 _COMPARISONS = {"min-:": operator.ge, ">=": operator.ge, ">": operator.gt}
@@ -44,24 +40,24 @@ class Rule(NamedTuple):
 
 
 def declarations(css: str) -> Iterator[tuple[str, str, bool]]:
-    """Each one's property, its value and whether it is important."""
+    """Yield each declaration's property, its value and whether it is important."""
     for declaration in _DECLARATION.findall(_without_comments(css)):
         name, _, value = declaration.partition(":")
-        if important := "!" in value and _IMPORTANT.search(value):
+        if important := "!" in value and re.search(_IMPORTANT, value):
             value = value[: important.start()]
         yield unescaped(name.strip(_SPACE)).lower(), value.strip(_SPACE), bool(important)
 
 
 def rules(sheet: str) -> Iterator[Rule]:
-    """The rules that apply on a screen. An @import is passed over."""
+    """Yield the rules that apply on a screen. An @import is passed over."""
     enclosing: list[Rule | None] = [Rule("", "")]  # None for a block that does not apply
-    pieces = _BLOCK_EDGE.split(_without_comments(sheet) + "}")
+    pieces = re.split(_BLOCK_EDGE, _without_comments(sheet) + "}")
     for text, edge in zip(pieces[::2], pieces[1::2], strict=False):
         outer, prelude = enclosing[-1], text
         if outer and outer.selectors:
-            own, _, prelude = text.rpartition(";") if edge == "{" else (text, "", "")
-            own = ";".join(_REVEALING.findall(own)) if outer.is_doubtful else own
-            yield Rule(outer.selectors, own, outer.is_layered)
+            block, _, prelude = text.rpartition(";") if edge == "{" else (text, "", "")
+            block = ";".join(re.findall(_REVEALING, block)) if outer.is_doubtful else block
+            yield Rule(outer.selectors, block, outer.is_layered)
         if edge == "{":
             enclosing.append(outer and _inner_rule(outer, prelude))
         elif len(enclosing) > 1:
@@ -70,7 +66,9 @@ def rules(sheet: str) -> Iterator[Rule]:
 
 def applies_on_screen(media: str) -> bool:
     for query in media.lower().split(","):
-        words = _FEATURE.sub(lambda found: " all " if _holds(found) else " none ", query).split()
+        words = re.sub(
+            _FEATURE, lambda found: " all " if _holds(found) else " none ", query
+        ).split()
         is_negated = words[:1] == ["not"]
         met = [word in ("all", "screen") for word in words if word not in ("not", "only", "and")]
         if (any(met) if "or" in words else all(met)) != is_negated:
@@ -79,7 +77,7 @@ def applies_on_screen(media: str) -> bool:
 
 
 def unescaped(css: str) -> str:
-    return _ESCAPE.sub(_escaped_character, css) if "\\" in css else css
+    return re.sub(_ESCAPE, _escaped_character, css) if "\\" in css else css
 
 
 def _escaped_character(escape: re.Match[str]) -> str:
@@ -88,11 +86,11 @@ def _escaped_character(escape: re.Match[str]) -> str:
 
 
 def _without_comments(css: str) -> str:
-    """Also escapes the punctuation in strings and addresses, so that the rest can be split."""
-    return _OPAQUE.sub(_harmless, css)
+    """Drop comments, and escape punctuation in strings and addresses so that CSS can be split."""
+    return _OPAQUE.sub(_without_structure, css)
 
 
-def _harmless(found: re.Match[str]) -> str:
+def _without_structure(found: re.Match[str]) -> str:
     piece = found[0]
     if piece[0] == "\\":
         return _STRUCTURE.get(ord(piece[1]), piece)
@@ -100,7 +98,7 @@ def _harmless(found: re.Match[str]) -> str:
 
 
 def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
-    skipped = _STATEMENTS.match(prelude)
+    skipped = re.match(_STATEMENTS, prelude)
     prelude = prelude[skipped.end() if skipped else 0 :].strip()
     keyword = prelude[:10].lower()
     if keyword.startswith("@media"):
@@ -114,17 +112,17 @@ def _inner_rule(outer: Rule, prelude: str) -> Rule | None:
         return None
     if outer.selectors:
         parent = f":is({outer.selectors})" if "," in outer.selectors else outer.selectors
-        nested = [own if "&" in own else f"& {own}" for own in prelude.split(",")]
+        nested = [part if "&" in part else f"& {part}" for part in prelude.split(",")]
         prelude = ",".join(nested).replace("&", parent)
     return Rule(prelude, "", outer.is_layered, outer.is_doubtful)
 
 
 def _is_supported(prelude: str) -> bool:
-    """False if it is not known."""
+    """Return whether an @supports condition is known to hold."""
     condition = prelude[len("@supports") :].lower()
-    return set(_SUPPORTS_TEST.sub(" ", condition).split()) <= {"and", "or"} and all(
+    return set(re.sub(_SUPPORTS_TEST, " ", condition).split()) <= {"and", "or"} and all(
         color(value) if name == "color" else name == "display" and value in _DISPLAYS
-        for name, value in _SUPPORTS_TEST.findall(condition)
+        for name, value in re.findall(_SUPPORTS_TEST, condition)
     )
 
 

@@ -1,10 +1,14 @@
-"""What an element's tag, attributes and rules declare, before its parent is known."""
+"""Works out what an element declares, and the step from its parent's style to its own.
 
-from typing import NamedTuple
+Each is worked out once, because mail repeats its styles.
+"""
 
-from nbcli.decode.html.boxes import BOX_PROPERTIES, display_of, may_conceal
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from nbcli.decode.html.boxes import BOX_PROPERTIES, INLINE, display_of, may_conceal
 from nbcli.decode.html.guards import RENAMED
-from nbcli.decode.html.style import Declared, cascaded
+from nbcli.decode.html.style import Declared, Style, cascaded, computed
 from nbcli.decode.html.values import legacy_color
 
 # A browser's own style sheet, as the HTML standard suggests it.
@@ -31,25 +35,67 @@ _DEFAULTS = {
 }
 _REVERTS = ("revert", "revert-layer")
 _PAINTED = ("body", "table", "thead", "tbody", "tfoot", "tr", "td", "th", "marquee")
-_PARTICULAR = ("a", "area", "details", "dialog", "form", "img", "input", "select", "source", "svg")
+_SPECIAL = ("a", "area", "details", "dialog", "form", "img", "input", "select", "source", "svg")
+_MOST_CHARACTERS, _ENTRY_CHARACTERS = 1 << 23, 256
 
 Attributes = dict[str, str | None]
 HINTS = frozenset(("color", "size", "bgcolor", "background", "hidden", "popover"))
 
 
-class Element(NamedTuple):
+class _Element(NamedTuple):
     display: str
     declared: Declared  # empty if it can change nothing
-    particular: str  # its tag or "background", if that asks for more than a style
+    special: str  # its tag or "background", if that asks for more than a style
 
 
-def hints(attributes: Attributes) -> tuple[str | bool | None, ...]:
+# A step holds the element's style (None if it is not displayed), the steps from that style,
+# whether it parts words ("fr<b></b>ee" reads "free") and its `special`. A tuple unpacks fastest.
+Step = tuple[Style | None, "Steps", bool, str]
+Steps = dict[Hashable, Step]
+
+_steps: dict[Style | None, Steps] = {}
+_elements: dict[tuple[Any, ...], _Element] = {}
+_characters = 0  # about how many those two hold
+
+
+def steps_from(style: Style | None) -> Steps:
+    return _steps.setdefault(style, {})
+
+
+def new_step(
+    parent: Style, tag: str | None, rules: tuple[str, ...], attributes: Attributes
+) -> Step:
+    """Return the step into an element, for the caller to keep among `steps_from(parent)`."""
+    written = (tag, rules, attributes.get("style"), "href" in attributes, *hints(attributes))
+    _make_room(sum(map(len, filter(None, (tag, *rules, *attributes.values())))))
+    if (element := _elements.get(written)) is None:
+        element = _elements[written] = _element(*written)
+    display, declared, special = element
+    may_change = declared or parent.ground != parent.block_ground
+    style = computed(parent, declared, display) if may_change else parent
+    parts_words = display not in INLINE and not display.startswith("inline")
+    return style, steps_from(style), parts_words, special
+
+
+def _make_room(characters: int) -> None:
+    global _characters
+    _characters += _ENTRY_CHARACTERS + characters
+    if _characters > _MOST_CHARACTERS:
+        _characters = 0
+        for steps in list(_steps.values()):  # another thread may be adding one
+            steps.clear()
+        _steps.clear()
+        _elements.clear()
+
+
+def hints(attributes: Attributes) -> tuple[str | None, str | None, str | None, bool, bool]:
+    """Return the attributes that style an element without CSS."""
     get = attributes.get
     is_hidden = "hidden" in attributes or "popover" in attributes
     return get("color"), get("size"), get("bgcolor"), bool(get("background")), is_hidden
 
 
-def element(
+def _element(
     tag: str | None,
     rules: tuple[str, ...],
     style: str | None,
@@ -59,7 +105,7 @@ def element(
     bgcolor: str | None,
     background: bool,
     is_hidden: bool,
-) -> Element:
+) -> _Element:
     """The arguments from `color` on are those that `hints` gives."""
     tag = (tag or "").lower().removeprefix(RENAMED)
     presented = [_DEFAULTS.get(tag, ""), "display:none" * is_hidden]
@@ -77,19 +123,20 @@ def element(
     if any(value in _REVERTS for _, value in declared):
         default = dict(cascaded((presented[0],)))
         declared = tuple(
-            [(n, default.get(n, "unset") if v in _REVERTS else v) for n, v in declared]
+            (name, default.get(name, "unset") if value in _REVERTS else value)
+            for name, value in declared
         )
     display = display_of(declared)
     if tag in ("html", "body"):  # their overflow is the window's
-        declared = tuple([one for one in declared if not one[0].startswith("overflow")])
+        declared = tuple([pair for pair in declared if not pair[0].startswith("overflow")])
     if tag != "img" and not may_conceal(declared):
-        declared = tuple([one for one in declared if one[0] not in BOX_PROPERTIES])
+        declared = tuple([pair for pair in declared if pair[0] not in BOX_PROPERTIES])
     if tag in _PAINTED and background:
-        return Element(display, declared, "background")
-    return Element(display, declared, tag if tag in _PARTICULAR else "")
+        return _Element(display, declared, "background")
+    return _Element(display, declared, tag if tag in _SPECIAL else "")
 
 
 def page_colors(body: Attributes) -> str:
-    """The attributes of <body> that colour its text and its links, as declarations."""
+    """Return, as declarations, the attributes of <body> that colour its text and links."""
     text, link = (legacy_color(body.get(name) or "") for name in ("text", "link"))
     return f"color:{text};--link-color:{link or '#00e'}"

@@ -1,4 +1,4 @@
-"""A walk through a page that gathers the text, links and images which can be seen."""
+"""Walks through a page and gathers the text, links and images which can be seen."""
 
 import re
 from collections.abc import Hashable
@@ -6,9 +6,16 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from nbcli.decode.html.elements import HINTS, Attributes, hints, page_colors
-from nbcli.decode.html.guards import tamed_html
-from nbcli.decode.html.steps import Steps, new_step, steps_from
+from nbcli.decode.html.elements import (
+    HINTS,
+    Attributes,
+    Steps,
+    hints,
+    new_step,
+    page_colors,
+    steps_from,
+)
+from nbcli.decode.html.guards import safe_html
 from nbcli.decode.html.style import Style, computed
 
 _STANDARD_DOCTYPE = re.compile(
@@ -31,16 +38,14 @@ class Page(NamedTuple):
 
 
 def read_page(html: str, sharing: int = 1) -> Page:
-    """`sharing` pages have the limits between them."""
+    """Return what is seen of a page. `sharing` pages have the limits between them."""
     tags = html.count("<")
-    page = LexborHTMLParser(
-        tamed_html(html, tags, sharing), options=LexborDocumentOptions.WO_EVENTS
-    )
+    page = LexborHTMLParser(safe_html(html, tags, sharing), options=LexborDocumentOptions.WO_EVENTS)
     rules, quirks = {}, not _STANDARD_DOCTYPE.match(html)
-    if page.tags("style"):
+    if sheets := page.tags("style"):
         from nbcli.decode.html.sheets import apply_sheets
 
-        rules = apply_sheets(page, tags, sharing, quirks)
+        rules = apply_sheets(page, sheets, tags, sharing, quirks)
     if (body := page.body) and not {"text", "link"}.isdisjoint(body.attributes):
         rules[body.mem_id] = (page_colors(body.attributes), *rules.get(body.mem_id, ()))
     text, links, alts = _walk(page.root, Style(quirks), rules)
@@ -50,16 +55,16 @@ def read_page(html: str, sharing: int = 1) -> Page:
 
 
 def _walk(node: LexborNode | None, style: Style, rules: dict[int, tuple[str, ...]]) -> Page:
-    """This loop is most of the cost of HTML, so what is rare is left to other functions."""
+    """Gather what is seen. This loop is most of the cost of HTML, so what is rare is elsewhere."""
     pieces: list[str] = []
     page = Page("", [], [])
-    above: list[tuple[LexborNode, Style, Steps, bool, str]] = []
+    above: list[tuple[LexborNode, Style, Steps, bool, bool, str]] = []
     steps, shows_text = steps_from(style), True
     link = ""  # counts once something inside it is seen
     while node is not None or above:
         if node is None:
-            node, style, steps, parts_words, outer_link = above.pop()
-            shows_text, link = style.shows_text, link and outer_link
+            node, style, steps, shows_text, parts_words, outer_link = above.pop()
+            link = link and outer_link
             if parts_words:
                 pieces.append("\n")
         elif (text := node.text_content) is not None:
@@ -69,41 +74,42 @@ def _walk(node: LexborNode | None, style: Style, rules: dict[int, tuple[str, ...
                     page.links.append(link)
                     link = ""
         else:
-            attributes, tag_id = node.attributes, node.tag_id
+            tag_id = node.tag_id
             key: Hashable = tag_id if tag_id < _STANDARD_TAGS else node.tag
-            if attributes:
+            applied = rules.get(node.mem_id, ()) if rules else ()
+            if (attributes := node.attributes) or applied:
                 hinted = HINTS.isdisjoint(attributes) or hints(attributes)
-                key = key, attributes.get("style"), "href" in attributes, hinted
-            if rules and node.mem_id in rules:
-                key = key, rules[node.mem_id]
-            if (step := steps.get(key)) is None:
-                own = attributes.get("style"), "href" in attributes, *hints(attributes)
-                step = new_step(style, steps, key, (node.tag, rules.get(node.mem_id, ()), *own))
-            inner, inner_steps, parts_words, particular = step
+                key = key, attributes.get("style"), "href" in attributes, hinted, applied
+            try:
+                inner, inner_steps, parts_words, special = steps[key]
+            except KeyError:
+                step = steps[key] = new_step(style, node.tag, applied, attributes)
+                inner, inner_steps, parts_words, special = step
             if inner is not None:
                 outer_link = link
-                if particular == "a":
+                if special == "a":
                     link = attributes.get("href") or link
-                elif particular:
-                    link = _particular(node, particular, attributes, inner, link, page)
+                elif special:
+                    link = _read_special(node, special, attributes, inner, link, page)
                 if parts_words:
                     pieces.append("\n")
                     if not shows_text and not style.box.has_line and node.tag == "br":
                         style = computed(style, _NEXT_LINE, "inline") or style
                         steps, shows_text = steps_from(style), style.shows_text
                 if (child := node.first_child) is not None:
-                    above.append((node, style, steps, parts_words, outer_link))
-                    node, style, steps, shows_text = child, inner, inner_steps, inner.shows_text
+                    above.append((node, style, steps, shows_text, parts_words, outer_link))
+                    node, style = child, inner
+                    steps, shows_text = inner_steps, inner.shows_text
                     continue
                 link = link and outer_link
         node = node.next
     return Page("".join(pieces), page.links, page.alts)
 
 
-def _particular(
+def _read_special(
     node: LexborNode, tag: str, attributes: Attributes, style: Style, link: str, page: Page
 ) -> str:
-    """Notes an address or folds an element away. Returns the link that is still to be seen."""
+    """Note an address or fold an element away. Return the link that is still to be seen."""
     get = attributes.get
     if tag in ("img", "source", "area", "form", "background"):
         if style.shows_images:
@@ -121,7 +127,9 @@ def _particular(
     elif tag == "select":
         if "size" not in attributes and "multiple" not in attributes:
             options = [child for child in node.iter() if child.tag in ("option", "optgroup")]
-            _keep_only(node, [one for one in options if "selected" in one.attrs] or options)
+            _keep_only(
+                node, [option for option in options if "selected" in option.attrs] or options
+            )
     elif tag == "svg":
         _draw(node, attributes)
     elif "open" not in attributes:
@@ -142,7 +150,7 @@ def _draw(svg: LexborNode, attributes: Attributes) -> None:
 
 
 def _keep_only(parent: LexborNode, candidates: list[LexborNode]) -> None:
-    """The first of the candidates stays, if there is one."""
+    """Remove every child but the first of the candidates, if there is one."""
     for child in list(parent.iter(include_text=True)):
         if not candidates or child.mem_id != candidates[0].mem_id:
             child.decompose(recursive=False)

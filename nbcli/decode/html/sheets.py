@@ -1,8 +1,12 @@
-"""Which elements the rules of a page's style sheets apply to."""
+"""Finds which elements the rules of a page's style sheets apply to."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 
@@ -19,30 +23,39 @@ _NEVER = re.compile(r"::|:(?:hover|active|visited|focus|target|first-l)[^()]*+\Z
 _WEIGHED = re.compile(
     r":where\([^)]*+\)|:(?:not|is|has)\b|(#)[\w-]*+|(\[[^\]]*+|[.:][\w-]++)|(\w)[\w-]*+"
 )
-_SEARCHES = re.compile(r":nth|-of-type|:has|(?<![\s~,(>+])[\s~]++(?![,)>+])", re.IGNORECASE)
-_CONTENT = re.compile(r"""attr\(\s*+([\w-]++)|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?""")
+_SEARCHES = r"(?i):nth|-of-type|:has|(?<![\s~,(>+])[\s~]++(?![,)>+])"
+_CONTENT = r"""attr\(\s*+([\w-]++)|"((?:[^"\\]|\\.)*+)"?|'((?:[^'\\]|\\.)*+)'?"""
 _MOST_STEPS = 1_000_000  # each about the work of looking at one element in Python
 _NATIVE_SPEED = 16
+_LONGEST_CACHED = 1 << 15  # characters of a sheet
 
 Nodes = list[LexborNode]
 
+_parent: Callable[[LexborNode], LexborNode | None] = attrgetter("parent")
+
+
+class _Selector(NamedTuple):
+    steps: list[tuple[str, str]]  # each is a combinator and a compound selector
+    side: str  # "before" or "after" if it generates text
+    rank: tuple[int, ...]  # in the cascade
+
 
 def apply_sheets(
-    page: LexborHTMLParser, tags: int, sharing: int, quirks: bool
+    page: LexborHTMLParser, sheets: Nodes, tags: int, sharing: int, quirks: bool
 ) -> dict[int, tuple[str, ...]]:
-    """The declarations that each element gets, weakest first. Generated text joins the page."""
-    sheets = [node.text() for node in page.tags("style") if _is_used(node.attributes)]
-    if not sheets:
+    """Return the declarations of each element, weakest first. Generated text joins the page."""
+    texts = [sheet.text() for sheet in sheets if _is_used(sheet.attributes)]
+    if not texts:
         return {}
     matcher = _Matcher(page, tags, _MOST_STEPS // sharing, quirks)
     matches = []
-    for rule in (rule for sheet in sheets for rule in css.rules(sheet)):
-        if matcher.steps_left > 0 and may_matter(rule.declarations):
-            for selector, side, nodes in matcher.select_all(rule.selectors):
-                matcher.steps_left -= len(nodes) * (1 + len(rule.declarations) // 8)
-                if matcher.steps_left > 0:
-                    rank = (not rule.is_layered, *_specificity(selector))
-                    matches.append((rank, side, nodes, rule.declarations))
+    for selectors, declarations in chain.from_iterable(map(_rules, texts)):
+        if matcher.steps_left <= 0:
+            break
+        for selector, nodes in matcher.select_all(selectors):
+            matcher.steps_left -= len(nodes) * (1 + len(declarations) // 8)
+            if matcher.steps_left > 0:
+                matches.append((selector.rank, selector.side, nodes, declarations))
     applied: dict[int, list[str]] = defaultdict(list)
     generated: dict[tuple[int, str], tuple[LexborNode, list[str]]] = {}
     for _, side, nodes, declarations in sorted(matches, key=lambda match: match[0]):
@@ -53,7 +66,31 @@ def apply_sheets(
                 applied[node.mem_id].append(declarations)
     for (_, side), (node, blocks) in generated.items():
         _generate(page, node, side, ";".join(blocks))
-    return {place: tuple(blocks) for place, blocks in applied.items()}
+    return dict(zip(applied, map(tuple, applied.values()), strict=True))
+
+
+def _rules(sheet: str) -> Iterable[tuple[list[_Selector], str]]:
+    """Return the rules that may bear on visibility. A sender's mails share their sheets."""
+    return _cached_rules(sheet) if len(sheet) <= _LONGEST_CACHED else _parsed_rules(sheet)
+
+
+@lru_cache(256)
+def _cached_rules(sheet: str) -> list[tuple[list[_Selector], str]]:
+    return list(_parsed_rules(sheet))
+
+
+def _parsed_rules(sheet: str) -> Iterator[tuple[list[_Selector], str]]:
+    for rule in css.rules(sheet):
+        if may_matter(rule.declarations):
+            written = _SELECTOR.findall(rule.selectors)
+            yield [_selector(text, rule.is_layered) for text in written], rule.declarations
+
+
+def _selector(written: str, is_layered: bool) -> _Selector:
+    selector, side, *_ = (*_GENERATED.split(written.strip()), "")
+    pieces = _WEIGHED.findall(selector)
+    specificity = [sum([bool(piece[kind]) for piece in pieces]) for kind in range(3)]
+    return _Selector(_STEP.findall(selector or "*"), side.lower(), (not is_layered, *specificity))
 
 
 class _Matcher:
@@ -65,28 +102,28 @@ class _Matcher:
         self._fold: Callable[[str], str] = str.lower if quirks else str
         self._found: dict[str, Nodes] = {}
         self._by_class: dict[str, Nodes] = defaultdict(list)
+        by_attribute: dict[str | None, Nodes] = defaultdict(list)
         for node in page.css("[class]"):
-            for name in set(self._fold(node.attrs.get("class") or "").split()):
-                self._by_class[name].append(node)
+            by_attribute[node.attrs["class"]].append(node)
+        for names, nodes in by_attribute.items():
+            for name in set(self._fold(names or "").split()):
+                self._by_class[name] += nodes
 
-    def select_all(self, selectors: str) -> list[tuple[str, str, Nodes]]:
-        """Each selector that matches, "before" or "after" if it generates text, and its nodes."""
-        found = []
+    def select_all(self, selectors: list[_Selector]) -> list[tuple[_Selector, Nodes]]:
+        """Return each selector that matches anything, with its nodes."""
         try:
-            for written in _SELECTOR.findall(selectors):
-                selector, side, *_ = (*_GENERATED.split(written.strip()), "")
-                if nodes := self._select(selector or "*"):
-                    found.append((selector, side.lower(), nodes))
+            return [
+                (selector, nodes) for selector in selectors if (nodes := self._select(selector))
+            ]
         except SelectolaxError:  # a browser drops the whole of a rule that it cannot parse
             return []
-        return found
 
-    def _select(self, selector: str) -> Nodes:
+    def _select(self, selector: _Selector) -> Nodes:
         nodes: Nodes | None = None
-        for combinator, compound in _STEP.findall(selector):
+        for combinator, compound in selector.steps:
             self.steps_left -= 4 + len(compound) ** 2 // 1024
-            own = self._matching(compound) if self.steps_left > 0 else []
-            nodes = own if nodes is None else nodes and self._related(own, combinator, nodes)
+            found = self._matching(compound) if self.steps_left > 0 else []
+            nodes = found if nodes is None else nodes and self._related(found, combinator, nodes)
         return nodes or []
 
     def _matching(self, compound: str) -> Nodes:
@@ -94,7 +131,7 @@ class _Matcher:
         if simple and simple[2]:
             return self._by_class.get(self._fold(simple[2]), [])
         if compound not in self._found and not _NEVER.search(compound):
-            searches = min(len(_SEARCHES.findall(re.sub(r"\[[^\]]*+\]?", "a", compound))), 8)
+            searches = min(len(re.findall(_SEARCHES, re.sub(r"\[[^\]]*+\]?", "a", compound))), 8)
             steps = self._tags ** (1 + searches) * (1 + len(compound) // 16) // _NATIVE_SPEED
             if steps < self.steps_left:
                 self.steps_left -= steps
@@ -104,25 +141,24 @@ class _Matcher:
         return self._found.get(compound, [])
 
     def _related(self, nodes: Nodes, combinator: str, earlier: Nodes) -> Nodes:
-        """Those of `nodes` that stand to one of `earlier` as the combinator asks."""
+        """Return those of `nodes` that stand to one of `earlier` as the combinator asks."""
         leads_there = dict.fromkeys([node.mem_id for node in earlier], True)
         step = _previous if combinator in ("+", "~") else _parent
-        related = []
+        goes_on, related = combinator in ("", "~"), []
         for node in nodes:
-            passed, other = [], step(node)
-            while combinator in ("", "~") and other and other.mem_id not in leads_there:
-                passed.append(other.mem_id)
+            passed, other, is_related = [], step(node), False
+            while other is not None:
+                if (place := other.mem_id) in leads_there or not goes_on:
+                    is_related = leads_there.get(place, False)
+                    break
+                passed.append(place)
                 other = step(other)
-            is_related = bool(other and leads_there.get(other.mem_id))
-            leads_there.update(dict.fromkeys(passed, is_related))
+            for place in passed:
+                leads_there[place] = is_related
             if is_related:
                 related.append(node)
         self.steps_left -= 2 * len(nodes) + (self._tags if step is _previous else len(leads_there))
         return related
-
-
-def _parent(node: LexborNode) -> LexborNode | None:
-    return node.parent
 
 
 def _previous(node: LexborNode) -> LexborNode | None:
@@ -137,16 +173,11 @@ def _is_used(attributes: dict[str, str | None]) -> bool:
     return is_css and css.applies_on_screen(attributes.get("media") or "")
 
 
-def _specificity(selector: str) -> list[int]:
-    pieces = _WEIGHED.findall(selector)
-    return [sum([bool(piece[kind]) for piece in pieces]) for kind in range(3)]
-
-
 def _generate(page: LexborHTMLParser, node: LexborNode, side: str, declarations: str) -> None:
     contents = [value for name, value, _ in css.declarations(declarations) if name == "content"]
     text = "".join(
         (node.attrs.get(attribute) or "")[:1024] if attribute else css.unescaped(double or single)
-        for attribute, double, single in _CONTENT.findall("".join(contents[-1:]))[:8]
+        for attribute, double, single in re.findall(_CONTENT, "".join(contents[-1:]))[:8]
     )
     if text:
         span = page.create_node("span")

@@ -1,4 +1,4 @@
-"""From an element's declarations and its parent's style to whether its text can be read."""
+"""Works out whether an element's text can be read, from its declarations and its parent."""
 
 import math
 import re
@@ -27,41 +27,30 @@ _PHYSICAL = {  # in writing that runs from left to right
 }
 _PHYSICAL |= {f"{bound}inline-size": f"{bound}width" for bound in ("", "min-", "max-")}
 _PHYSICAL |= {f"{bound}block-size": f"{bound}height" for bound in ("", "min-", "max-")}
-_PROPERTIES = {
-    "-body",
-    "-root",
-    "line-height",
-    *_PHYSICAL,
-    "all",
-    "color",
-    "font",
-    "font-size",
-    "visibility",
-    *_PAINTS,
-    *BOX_PROPERTIES,
-}
+_PROPERTIES = {"-body", "-root", "all", "color", "font", "font-size", "line-height", "visibility"}
+_PROPERTIES |= {*_PHYSICAL, *_PAINTS, *BOX_PROPERTIES}
 _INHERITS = ("inherit", "unset")
 _VISIBLE = {"visible": True, "initial": True, "hidden": False, "collapse": False}
 _GREY: Color = (0.5, 0.5, 0.5, 1)
-_MAY_MATTER = re.compile(
+_MAY_MATTER = (
     r"color|font(?!-[fwv]|-st)|display|visib|opac|backg|posit|overf|clip|transf|scale|zoom|filter"
     r"|indent|content|shadow|stroke|all|[:\s]-|\d{3}|:\s*+[0-3]\b|--|\\|transl|anim|contain|line-h|blend|revert"
 )
-_BACKGROUND_WORD = re.compile(
+_BACKGROUND_WORD = (
     r"[\d.+/-]|calc|(?:none|(?:no-)?repeat|top|bottom|left|right|center|fixed|scroll|local|cover"
     r"|contain|auto|round|space|text|initial|inherit|unset|\w+-box)\b"
 )
-_NO_IMAGE = re.compile(r"""url\(\s*+(?:""|'')?\s*+\)""")
-_GRADIENT = re.compile(r"[\w-]*gradient\((.*)\)")
-_RECOLORING = re.compile(r"inset|invert|brightness|contrast\(|drop-shadow|difference|exclusion")
-_REMS = re.compile(r"(?<![\d.])(\d*+\.?\d*+)(?<=\d)rem\b", re.ASCII)
-_VARIABLE = re.compile(r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)")
+_NO_IMAGE = r"""url\(\s*+(?:""|'')?\s*+\)"""
+_GRADIENT = r"[\w-]*gradient\((.*)\)"
+_RECOLORING = r"inset|invert|brightness|contrast\(|drop-shadow|difference|exclusion"
+_REMS = r"(?a)(?<![\d.])(\d*+\.?\d*+)(?<=\d)rem\b"
+_VARIABLE = r"var\(\s*+(--[\w-]++)\s*+(?:,((?:[^()]++|\([^()]*+\))*+))?\)"
 _MOST_VARIABLES = 128
 _LONGEST_VALUE = 1024
 
 
 class Style(NamedTuple):
-    """What an element hands down to its content."""
+    """This is what an element hands down to its content."""
 
     quirks: bool  # the page has no modern doctype
     shows_text: bool = True
@@ -79,11 +68,11 @@ class Style(NamedTuple):
 
 
 def may_matter(declarations: str) -> bool:
-    return bool(_MAY_MATTER.search(declarations.lower()))
+    return bool(re.search(_MAY_MATTER, declarations.lower()))
 
 
 def cascaded(blocks: tuple[str, ...]) -> Declared:
-    """What bears on visibility in blocks of declarations, which come weakest first."""
+    """Return what bears on visibility in blocks of declarations, which come weakest first."""
     normal: list[tuple[str, str]] = []
     important: list[tuple[str, str]] = []
     for block in filter(None, blocks):
@@ -95,20 +84,20 @@ def cascaded(blocks: tuple[str, ...]) -> Declared:
 
 
 def computed(parent: Style, declared: Declared, display: str) -> Style | None:
-    """None if nothing inside the element can be seen, whatever its own style."""
+    """Return an element's style, or None if nothing inside it can be seen whatever its style."""
     if not display.startswith("inline") and parent.ground != parent.block_ground:
         parent = parent._replace(ground=parent.block_ground)
     variables = parent.variables
-    if own := [one for one in declared if one[0].startswith("--")]:
-        variables = tuple({one[0]: one for one in (*variables, *own)}.values())[-_MOST_VARIABLES:]
-    visible, size, own_color = parent.visible, parent.size, parent.color
+    if defined := [(name, value) for name, value in declared if name.startswith("--")]:
+        variables = tuple(dict([*variables, *defined]).items())[-_MOST_VARIABLES:]
+    visible, size, text_color = parent.visible, parent.size, parent.color
     painting, boxing = [], []
     for name, written in declared:
         value = _substituted(written, dict(variables)) if "var(" in written else written
         if parent.root_size != 16 and "rem" in value:
-            value = _REMS.sub(lambda rems: f"{float(rems[1]) * parent.root_size:g}px", value)
+            value = re.sub(_REMS, lambda rems: f"{float(rems[1]) * parent.root_size:g}px", value)
         if name in ("color", "all"):
-            own_color = _color(value, parent.color, parent) or own_color
+            text_color = _color(value, parent.color, parent) or text_color
         if name in ("font-size", "font", "all"):
             size = _font_size(name, value, parent, size)
         if name in ("visibility", "all"):
@@ -121,9 +110,9 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
     if box is None:
         return None
     inks, ground = (
-        _painted(painting, own_color, parent) if painting else (parent.inks, parent.ground)
+        _painted(painting, text_color, parent) if painting else (parent.inks, parent.ground)
     )
-    contrast = _contrast(inks[0] or own_color, ground)
+    contrast = _contrast(inks[0] or text_color, ground)
     for ink in filter(None, inks[1:]):
         contrast = max(contrast, _contrast(ink, ground))
     shows_images = (
@@ -132,7 +121,7 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
     is_legible = contrast * box.opacity >= _LEAST_CONTRAST and size * box.scale >= _LEAST_SIZE
     if boxing and display not in (*INLINE, "table-cell") and is_flattened(declared):
         is_legible = False  # until an element inside it has a style of its own
-    body_color = own_color if ("-body", "") in declared else parent.body_color
+    body_color = text_color if ("-body", "") in declared else parent.body_color
     return Style(
         parent.quirks,
         shows_images and is_legible and box.has_line,
@@ -140,7 +129,7 @@ def computed(parent: Style, declared: Declared, display: str) -> Style | None:
         visible,
         size,
         size if ("-root", "") in declared else parent.root_size,
-        own_color,
+        text_color,
         body_color,
         inks,
         ground,
@@ -154,7 +143,9 @@ def _substituted(value: str, variables: dict[str, str]) -> str:
     for _ in range(4):  # a variable may name another, or itself
         if "var(" not in value:
             break
-        value = _VARIABLE.sub(lambda use: variables.get(use[1], use[2] or "unset"), value, 4)
+        value = re.sub(
+            _VARIABLE, lambda use: variables.get(use[1], use[2] or "unset"), value, count=4
+        )
         value = value.strip()[:_LONGEST_VALUE]
     return value
 
@@ -186,42 +177,42 @@ def _color(value: str, current: Color, parent: Style) -> Color | None:
 def _painted(
     declared: list[tuple[str, str]], current: Color, parent: Style
 ) -> tuple[tuple[Color | None, ...], Color | None]:
-    """The colours that the letters have besides `color`, and the one behind them."""
-    inks, own, fills_letters, is_recolored = list(parent.inks), None, False, False
+    """Return the colours that the letters have besides `color`, and the one behind them."""
+    inks, fill, fills_letters, is_recolored = list(parent.inks), None, False, False
     images: list[str] = []  # and colours that are not understood
     for name, written in declared:
-        value = _NO_IMAGE.sub("none", written) if "url(" in written else written
+        value = re.sub(_NO_IMAGE, "none", written) if "url(" in written else written
         if name in _INKS:
             colors = [_color(word, current, parent) for word in words(value)]
             inks[_INKS.index(name)] = next(filter(None, colors), None)
         elif name == "background-color":
             is_reset = value in _INHERITS or value == "initial"
-            own = None if is_reset else _color(value, current, parent) or own
+            fill = None if is_reset else _color(value, current, parent) or fill
         elif name == "background-image":
             images = [word for word in words(value) if "(" in word]
         elif name == "background":
-            rest = [word for word in words(value) if not _BACKGROUND_WORD.match(word)]
+            rest = [word for word in words(value) if not re.match(_BACKGROUND_WORD, word)]
             colors = [current if word == "currentcolor" else color(word) for word in rest]
             others = [word for found, word in zip(colors, rest, strict=True) if not found]
             if all("(" in word for word in others):
-                own, images = next(filter(None, colors), None), others
+                fill, images = next(filter(None, colors), None), others
         elif name.endswith("background-clip"):
             fills_letters = value == "text"
-        elif _RECOLORING.search(value):
+        elif re.search(_RECOLORING, value):
             is_recolored = True
     if fills_letters:
-        return (inks[0], _GREY if images else own, *inks[2:]), parent.ground
-    ground = _blended(own, parent.ground) if own else parent.ground
+        return (inks[0], _GREY if images else fill, *inks[2:]), parent.ground
+    ground = _blended(fill, parent.ground) if fill else parent.ground
     is_known = not is_recolored and all(_blends_in(image, ground) for image in images)
     return tuple(inks), ground if is_known else None
 
 
 def _blends_in(image: str, ground: Color | None) -> bool:
-    """Whether it is a gradient that has only the colour behind it."""
-    if not (gradient := _GRADIENT.fullmatch(image)):
+    """Return whether an image is a gradient that has only the colour behind it."""
+    if not (gradient := re.fullmatch(_GRADIENT, image)):
         return False
     rest = [word for word in words(gradient[1]) if word != "to"]
-    stops = [color(word) for word in rest if not _BACKGROUND_WORD.match(word)]
+    stops = [color(word) for word in rest if not re.match(_BACKGROUND_WORD, word)]
     return all(stop and _contrast(stop, ground) < _LEAST_CONTRAST / 2 for stop in stops)
 
 
@@ -233,7 +224,7 @@ def _blended(over: Color, under: Color | None) -> Color | None:
 
 
 def _contrast(ink: Color, ground: Color | None) -> float:
-    """The distance between two colours, each channel weighted as the eye weighs it."""
+    """Return the distance between two colours, with each channel weighted as by the eye."""
     if ground is None:
         return ink[3]
     red, green, blue = ink[0] - ground[0], ink[1] - ground[1], ink[2] - ground[2]

@@ -1,4 +1,4 @@
-"""The values of CSS: lengths and colours. Each is None where a browser would reject it."""
+"""Reads CSS lengths and colours. Each is None where a browser would reject it."""
 
 import re
 from functools import lru_cache
@@ -30,12 +30,12 @@ _SYSTEM_COLORS = {
 
 
 def words(value: str) -> list[str]:
-    """A function is one word, with its arguments."""
+    """Split a value into words. A function is one word, with its arguments."""
     return _WORD.findall(value)
 
 
 def length(value: str, em: float, whole: float, unitless: bool = False) -> float | None:
-    """In pixels. `whole` is what 100% means."""
+    """Return a length in pixels. `whole` is what 100% means."""
     if len(value) > _LONGEST:
         return None
     if function := _FUNCTION.fullmatch(value):
@@ -59,7 +59,7 @@ def color(value: str) -> Color | None:
 
 
 def legacy_color(attribute: str) -> str:
-    """An attribute such as bgcolor, in which the HTML standard finds a colour whatever it holds."""
+    """Return the colour that the HTML standard finds in any value of bgcolor and the like."""
     value = attribute.strip().lower()[:128]
     if not value or ((value.isalpha() or (value[0] == "#" and len(value) == 4)) and color(value)):
         return "" if value == "transparent" else value

@@ -1,4 +1,4 @@
-"""What is read of something too long: both ends, so that padding at one hides nothing."""
+"""Cuts what is too long down to both its ends, so that padding at one hides nothing."""
 
 from typing import TypeVar
 
@@ -14,8 +14,8 @@ def both_ends(items: _Sliced, most: int) -> _Sliced:
     return items[: most // 2] + items[len(items) - (most - most // 2) :]
 
 
-def excerpt(text: _Text, most: int) -> _Text:
-    """Filler that is blank or repeats itself is the first to go, wherever it stands."""
+def shortened(text: _Text, most: int) -> _Text:
+    """Cut a text to about `most`. Filler that is blank or repeats itself is the first to go."""
     if len(text) <= most:
         return text
     first: dict[int, int] = {}
