@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from nbcli.api.classifying import classify, classify_files, classify_many
     from nbcli.api.evaluating import cross_validate, evaluate
     from nbcli.api.explaining import explain
-    from nbcli.api.models import forget, learn, merge, prune, train, train_texts
+    from nbcli.api.learning import forget, learn
+    from nbcli.api.models import merge, prune, train, train_texts
     from nbcli.model.inspect import inspect
     from nbcli.model.model import Model
     from nbcli.model.predict import Prediction
@@ -32,6 +33,7 @@ _HOMES = (
     "api.explaining",
     "model.inspect",
     "api.models",
+    "api.learning",
     "store.saving",
     "api.evaluating",
 )

@@ -1,4 +1,4 @@
-"""What becomes of whatever gives no document, and who hears of it."""
+"""Whatever gives no document gives a notice, and a listener hears of it."""
 
 import re
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from nbcli.errors import InputError
 
 
 class Notice(NamedTuple):
-    """Something that gave no document."""
+    """This tells of something that gave no document, or of how a document was read."""
 
     source: str
     reason: str
@@ -26,18 +26,18 @@ class Notice(NamedTuple):
         return f"{self.source}{others}: {self.reason}"
 
     @property
-    def notice(self) -> str:
+    def message(self) -> str:
         return str(self) if self.severity == "note" else f"skipped {self}"
 
 
 class Listener:
-    """Hears how work is going. This one ignores it; override what you want to hear."""
+    """A listener hears how work is going. This one ignores it; override what you want to hear."""
 
     def note(self, message: str) -> None:
-        """Something that a user should know, such as what was skipped."""
+        """Hear something that a user should know, such as what was skipped."""
 
     def progress(self, size: int) -> None:
-        """Another `size` bytes were read."""
+        """Hear that another `size` bytes were read."""
 
     def error(self, message: str) -> None:
         """A source cannot be used. If this returns, the work goes on without it."""
@@ -49,38 +49,48 @@ class Notices:
     a tally. Any others each have an answer, so a refusal is an error and notes come at once.
     """
 
-    def __init__(self, listener: Listener, labelled: bool) -> None:
+    def __init__(self, listener: Listener, labelled: bool, is_routine: bool = False) -> None:
+        """A routine run does what it can, and tells of what it could not read at its end."""
         self._listener, self._labelled = listener, labelled
+        self._is_routine, self._failures = is_routine, list[Notice]()
         self._last: Notice | None = None
         self._told: set[tuple[str, str]] = set()
         self.by_reason: dict[str, Notice] = {}
 
-    def meet(self, skip: Notice) -> None:
-        if self._labelled and skip.severity != "failed":
-            first = self.by_reason.get(skip.reason, skip._replace(times=0))
-            self.by_reason[skip.reason] = first._replace(times=first.times + skip.times)
-        elif skip.severity == "note":
+    def meet(self, notice: Notice) -> None:
+        if self._is_routine and notice.severity in ("failed", "refused"):
+            self._failures.append(notice)
+        elif self._labelled and notice.severity != "failed":
+            first = self.by_reason.get(notice.reason, notice._replace(times=0))
+            self.by_reason[notice.reason] = first._replace(times=first.times + notice.times)
+        elif notice.severity == "note":
             # Each batch of a file may say the same, of a row of its own.
-            about = re.sub(r":\d+$", "", skip.source), skip.reason
+            about = re.sub(r":\d+$", "", notice.source), notice.reason
             if about not in self._told:
                 self._told.add(about)
-                self._listener.note(skip.notice)
-        elif skip.severity == "stray":
-            self._listener.note(skip.notice)
-        elif skip != self._last:
-            self._last = skip
-            self._listener.error(str(skip))
+                self._listener.note(notice.message)
+        elif notice.severity == "stray":
+            self._listener.note(notice.message)
+        elif notice != self._last:
+            self._last = notice
+            self._listener.error(str(notice))
 
     def times(self, reason: str) -> int:
         return self.by_reason[reason].times if reason in self.by_reason else 0
 
     def notes(self) -> list[str]:
-        return [skip.notice for skip in self.by_reason.values()]
+        return [notice.message for notice in self.by_reason.values()]
 
     def tell(self) -> None:
         for note in self.notes():
             self._listener.note(note)
 
+    def tell_failures(self) -> None:
+        if self._failures:
+            others = sum(notice.times for notice in self._failures) - 1
+            more = f" ({others:,} more could not be read either)" if others else ""
+            self._listener.error(f"{self._failures[0]._replace(times=1)}{more}")
+
     def as_clauses(self) -> str:
-        """The notes, to follow an error that they may explain."""
+        """Give the notes, to follow an error that they may explain."""
         return "".join(f"; {note}" for note in self.notes())

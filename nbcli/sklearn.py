@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 
 from nbcli import extras
-from nbcli.api.models import observe, train_texts
+from nbcli.api.learning import observe
+from nbcli.api.models import train_texts
 from nbcli.arrays import Array
 from nbcli.batch import Batch
 from nbcli.bayes.scoring import posteriors

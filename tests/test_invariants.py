@@ -124,7 +124,7 @@ def test_the_order_of_documents_does_not_matter(case):
 def test_learn_forget_and_merge_are_exact(case):
     a, b = case.source("a", 70, seed=0), case.source("b", 30, seed=1)
     first, second, both = (nbcli.train(sources, **case.options) for sources in (a, b, [a, b]))
-    learned = nbcli.learn(first, b)
+    learned = nbcli.learn(first, b, all_rows=case.kinds == ("category",))
     assert (learned.added, all_but_memory(learned.model)) == (30, all_but_memory(both))
     assert not nbcli.learn(learned.model, b).modified
     assert saved_bytes(nbcli.forget(learned.model, b).model) == saved_bytes(first)

@@ -1,4 +1,4 @@
-"""How well a model, or a way of training, does on labelled documents."""
+"""These functions say how well a model, or a way of training, does on labelled documents."""
 
 from typing import Unpack
 
@@ -7,7 +7,7 @@ from nbcli.errors import OptionError
 from nbcli.model import evaluate as evaluation
 from nbcli.model import splits
 from nbcli.model.choice import Recipe, choose
-from nbcli.model.corpus import Corpus
+from nbcli.model.corpus import Corpus, Spool
 from nbcli.model.evaluate import Evaluation
 from nbcli.model.model import Model
 from nbcli.model.priors import Priors, with_priors
@@ -23,9 +23,9 @@ def evaluate(
     **options: Unpack[Options],
 ) -> Evaluation:
     """Test a model. The `top` most confidently wrong documents are named."""
-    given = Input(options, sources, job="train")
-    corpus = Corpus(given, model.settings, model.batch_documents, named=False, described=True)
-    result = evaluation.assess(with_priors(model, priors), corpus, top)
+    with Input(options, sources, job="train") as given, Spool() as spool:
+        corpus = Corpus(given, model.settings, spool, at_once=model.batch_documents, describes=True)
+        result = evaluation.assess(with_priors(model, priors), corpus, top)
     given.notices.tell()
     return result
 
@@ -45,11 +45,11 @@ def cross_validate(
     if hold_out is not None and not 0 < hold_out < 1:
         raise OptionError(f"--hold-out cannot be {hold_out:g}; give a share, such as 0.25")
     recipe = Recipe.take_from(options)
-    given = Input(options, sources, job="train")
-    choice = choose(recipe, given.peek())
     split = splits.Folds(folds) if hold_out is None else splits.Latest(hold_out)
-    corpus = Corpus(given, choice.settings, described=True)
-    result = evaluation.cross_validate(corpus, split, top, priors)
+    with Input(options, sources, job="train") as given, Spool() as spool:
+        choice = choose(recipe, given.peek())
+        corpus = Corpus(given, choice.settings, spool, describes=True)
+        result = evaluation.cross_validate(corpus, split, top, priors)
     for note in choice.notes:
         given.listener.note(note)
     given.notices.tell()

@@ -1,30 +1,26 @@
-"""Making models and changing them."""
+"""Models are trained, pruned and merged here."""
 
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Literal, Unpack
 
-from nbcli.errors import InputError, ModelError, OptionError
-from nbcli.model import growth, update
-from nbcli.model import train as fit
-from nbcli.model.choice import Recipe
-from nbcli.model.corpus import NO_LABEL, Corpus, nothing_to_learn
+from nbcli.errors import ModelError, OptionError
+from nbcli.model import tiny
+from nbcli.model import train as training
+from nbcli.model.choice import TEXTBOOK_BELOW, Recipe, choose
+from nbcli.model.corpus import Corpus, Spool
+from nbcli.model.memory import Memory
 from nbcli.model.model import Model
-from nbcli.model.update import Change
-from nbcli.notices import Notice
 from nbcli.read.input import Input, Options, Path, Sources
 from nbcli.read.objects import Document
-from nbcli.read.tasks import DELETED, NOTHING_ATTACHED
-from nbcli.settings import FeatureMode, Settings, Variant
+from nbcli.settings import FeatureMode, Variant
 from nbcli.store import saving
 from nbcli.store.loading import load
 
-UNREAD = "unread mail, which is learned once it has been read"
-
 
 class TrainOptions(Options, total=False):
-    """The reading options, and `train`'s own."""
+    """These are the reading options, and `train`'s own."""
 
     variant: Variant | Literal["auto"]
     alpha: float | Literal["auto"] | None
@@ -33,7 +29,7 @@ class TrainOptions(Options, total=False):
 
 
 def train(sources: Sources = (), **options: Unpack[TrainOptions]) -> Model:
-    """A model from labelled folders, mailboxes or tables, named as on the command line."""
+    """Make a model from labelled folders, mailboxes or tables, named as on the command line."""
     recipe = Recipe.take_from(options)
     return _train(recipe, Input(options, sources, job="train"))
 
@@ -41,129 +37,103 @@ def train(sources: Sources = (), **options: Unpack[TrainOptions]) -> Model:
 def train_texts(
     documents: Iterable[Document], labels: Iterable[str], **options: Unpack[TrainOptions]
 ) -> Model:
-    """A model from texts, mails or rows in memory, and a label for each."""
+    """Make a model from texts, mails or rows in memory, and a label for each."""
     recipe = Recipe.take_from(options)
     return _train(recipe, Input(options, documents=documents, labels=labels, job="train"))
-
-
-def learn(
-    model: Model | Path,
-    sources: Sources = (),
-    *,
-    documents: Iterable[Document] = (),
-    attached: bool = False,
-    **options: Unpack[Options],
-) -> Change:
-    """Add or relabel documents. Given a path, the file is updated, or started if missing."""
-    given = Input(options, sources, documents, job="learn", attached=attached)
-    with _opened(model) as (old, keep):
-        start = old or growth.made(Recipe(), given, growth.empty_model, growing=True)
-        change = growth.changed(start, given, update.learn)
-        for own in change.sightings:
-            if own.waits:
-                given.notices.meet(Notice(own.source, UNREAD, "stray"))
-        read = change.added + change.moved + change.unchanged + len(change.conflicts)
-        if not read and _was_a_mistake(given, starts_model=old is None):
-            raise nothing_to_learn(given.notices)
-        given.notices.tell()
-        keep(change)
-        return change._replace(unread=given.notices.times(UNREAD))
-
-
-def forget(
-    model: Model | Path,
-    sources: Sources = (),
-    *,
-    documents: Iterable[Document] = (),
-    **options: Unpack[Options],
-) -> Change:
-    """Take learned documents out again. Given a path, the file is updated."""
-    given = Input(options, sources, documents, job="forget")
-    with _opened(model) as (old, keep):
-        change = growth.changed(_required(old, model), given, update.forget)
-        given.notices.tell()
-        return keep(change)
-
-
-def observe(
-    model: Model | None,
-    documents: Iterable[Document],
-    labels: Iterable[str],
-    **options: Unpack[TrainOptions],
-) -> Model:
-    """Count some documents as `train` would, every copy of them, in a model or a new one."""
-    recipe = Recipe.take_from(options)
-    given = Input(options, documents=documents, labels=labels, job="train")
-    start = model or growth.made(recipe, given, growth.empty_model)
-    fit.require_updatable(start, "this model")
-    return growth.changed(start, given, update.observe).model
 
 
 def prune(model: Model | Path, min_count: int = 2) -> Model:
     """Drop the features that fewer documents have. Given a path, the file is updated."""
     if min_count < 1:
         raise OptionError(f"--min-count cannot be {min_count}; give a number from 1 up")
-    with _opened(model) as (old, keep):
-        old = _required(old, model)
-        pruned = fit.prune(old, min_count)
-        is_smaller = pruned.vocabulary < old.vocabulary
-        return keep(Change(pruned if is_smaller else old, is_smaller)).model
+    with opened(model) as (old, keep):
+        old = required(old, model)
+        pruned = training.prune(old, min_count)
+        if pruned.vocabulary == old.vocabulary:
+            return old
+        keep(pruned)
+        return pruned
 
 
 def merge(models: Iterable[Model | Path], *, jobs: int = 1) -> Model:
-    """The sum of models that were trained alike on different documents."""
+    """Add up models that were trained alike on different documents."""
     given = list(models)
     if not given:
         raise ModelError("no models to merge", "name at least one")
-    shards = [own if isinstance(own, Model) else load(own) for own in given]
+    shards = [able_to_grow(it if isinstance(it, Model) else load(it)) for it in given]
     names = [
-        f"model {n}" if isinstance(own, Model) else os.fspath(own) for n, own in enumerate(given, 1)
+        f"model {n}" if isinstance(it, Model) else os.fspath(it) for n, it in enumerate(given, 1)
     ]
-    return growth.merged(shards, names, jobs)
+    kept = [shard.remembered().kept for shard in shards]
+    if not any(kept):
+        return training.merge(shards, names, jobs)
+    # Tiny shards are trained again, to be like the others or like what they make together.
+    if not (first := kept[0]) or not all(kept):
+        settings = shards[kept.index(None)].settings
+    else:
+        others = [content for part in kept[1:] if part for content in part.documents.values()]
+        sizes = tiny.settings_for(shards[0], first, others)
+        documents = sum(sum(shard.documents.values()) for shard in shards)
+        settings = sizes.tiny if documents < TEXTBOOK_BELOW else sizes.grown
+    shards = [
+        tiny.trained_again(shard, settings) if part and tiny.can_become(shard, settings) else shard
+        for shard, part in zip(shards, kept, strict=True)
+    ]
+    whole = training.merge(shards, names, jobs)
+    if not (first and all(kept) and tiny.is_tiny(whole)):
+        return whole
+    return tiny.keeping(whole, first, tiny.contents_of(shards))
 
 
-def _was_a_mistake(given: Input, starts_model: bool) -> bool:
-    """Whether to find nothing to learn is an error. An hourly run often has nothing to do."""
-    skipped = given.notices.times
-    if skipped(NOTHING_ATTACHED):
-        raise InputError(str(given.notices.by_reason[NOTHING_ATTACHED]))
-    routine = (
-        given.reading.accounts or given.reading.files_from or skipped(UNREAD) or skipped(DELETED)
-    )
-    return bool(skipped(NO_LABEL)) or (starts_model and not routine)
+def able_to_grow(model: Model) -> Model:
+    """A tiny model of format 2 kept no documents, so it gives way to the default model in it."""
+    if b'"successor"' not in (memory := model.memory.tobytes()):
+        return model
+    from nbcli.store.from_json import parse
+
+    successor = Memory.decode(memory).successor
+    return parse(successor, "the model") if successor else model
 
 
-def _train(recipe: Recipe, given: Input) -> Model:
-    def fitted(settings: Settings) -> Model:
-        return fit.fit(settings, Corpus(given, settings).map, given.notices, given.jobs)
-
-    model = growth.made(recipe, given, fitted)
-    given.notices.tell()
-    return model
-
-
-def _required(model: Model | None, path: object) -> Model:
+def required(model: Model | None, path: object) -> Model:
     if model is None:
         raise ModelError(f"no model at {path}", "name one with -m")
     return model
 
 
-@contextmanager
-def _opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Change], Change]]]:
-    """The model to change, if there is one yet, and what keeps the change. A file is locked."""
+def current(model: Model | Path) -> Model | None:
+    """Give the model that is to be changed, or None if its file has yet to be made."""
     if isinstance(model, Model):
-        fit.require_updatable(model, "this model")
-        yield model, lambda change: change
+        training.require_updatable(model, "this model")
+        return model
+    path = os.path.expanduser(model)
+    saving.check_writable(path)
+    if not saving.holds_anything(path):
+        return None
+    old = load(path, mapped=True)
+    training.require_updatable(old, path)
+    return old
+
+
+@contextmanager
+def opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Model], None]]]:
+    """Give the model to change and a function that keeps a new one. A file is locked meanwhile."""
+    if isinstance(model, Model):
+        yield current(model), lambda _: None
         return
     path = os.path.expanduser(model)
-
-    def keep(change: Change) -> Change:
-        if change.modified:
-            saving.write(change.model, path)
-        return change
-
     with saving.locked(path):
-        old = load(path) if saving.holds_anything(path) else None
-        if old:
-            fit.require_updatable(old, path)
-        yield old, keep
+        yield current(path), lambda new: saving.write(new, path)
+
+
+def _train(recipe: Recipe, given: Input) -> Model:
+    with given, Spool() as spool:
+        choice = choose(recipe, given.peek())
+        corpus = Corpus(given, choice.settings, spool, keeps=bool(choice.grown))
+        model = training.train(corpus)
+    if choice.grown:
+        model = tiny.keeping(model, tiny.options_of(given.reading), corpus.contents)
+    for note in choice.notes:
+        given.listener.note(note)
+    given.notices.tell()
+    return model

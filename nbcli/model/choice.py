@@ -90,7 +90,7 @@ class Recipe(NamedTuple):
 
 class Choice(NamedTuple):
     settings: Settings
-    understudy: Settings | None  # those that it would have been, had there been more documents
+    grown: Settings | None  # for a tiny default model: what more documents would have given
     notes: list[str]  # what was decided about a table's columns
 
 
@@ -105,13 +105,18 @@ def choose(recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False) -
             break
     is_tiny = documents < TEXTBOOK_BELOW
     settings = _settings(recipe, table, few_rows=is_tiny, few_texts=is_tiny and not growing)
-    grown = _settings(recipe, table) if is_tiny and recipe == Recipe() else settings
+    will_grow = is_tiny and recipe == Recipe() and (table or not growing)
     notes = []
     if table:
         from nbcli.tables.columns import column_notes
 
         notes = column_notes(settings.columns, table)
-    return Choice(settings, None if grown == settings else grown, notes)
+    return Choice(settings, _settings(recipe, table) if will_grow else None, notes)
+
+
+def tiny_and_grown(table: "Table | None") -> tuple[Settings, Settings]:
+    """Give the default settings for a few texts or rows, and those for many."""
+    return _settings(Recipe(), table, few_rows=True, few_texts=True), _settings(Recipe(), table)
 
 
 def _is_alpha(alpha: object) -> bool:

@@ -1,146 +1,268 @@
-"""Labelled input as examples."""
+"""Labelled input is read once, and whatever will be needed again waits in a temporary file."""
 
-from collections.abc import Callable, Iterator
+import os
+import pickle
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
-from typing import NamedTuple, TypeVar
+from itertools import repeat
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
 from nbcli import limits
-from nbcli.arrays import Array, where
 from nbcli.batch import Batch
-from nbcli.bayes.matrix import Features
+from nbcli.decode.document import Decoded
 from nbcli.errors import InputError
-from nbcli.features.extract import digests, extract
-from nbcli.hashing import follow
-from nbcli.model.counts import check_classes
-from nbcli.model.examples import Examples
-from nbcli.model.seen_rows import LEARNED
-from nbcli.notices import Notice, Notices
-from nbcli.read.descriptions import arrival, previews
+from nbcli.model.examples import NO_LABEL, Examples, are_mail, clean_label
+from nbcli.model.memory import Content
+from nbcli.notices import Notices
+from nbcli.read.descriptions import arrival, was_flagged
 from nbcli.read.input import Combine, Input
-from nbcli.roles import is_junk
-from nbcli.settings import UNSURE, Settings, label_key
+from nbcli.read.sources import Source
+from nbcli.settings import Settings
 
 Result = TypeVar("Result")
 
-NO_LABEL = "no label"
-EMPTY = "empty"
+_IN_MEMORY = 32 * limits.MB
+_MOST_KEPT = 100  # documents, which is more than a tiny model can hold
 
 
-class Corpus(NamedTuple):
-    """The examples in an input."""
+class Found(Struct, gc=False):
+    """A mail or a whole file, as one run found it."""
 
-    given: Input
-    settings: Settings
-    batch_documents: int = limits.BATCH_DOCUMENTS
-    named: bool = True  # whether features keep their text, as counting needs
-    described: bool = False  # whether examples come with their excerpts and arrivals
+    source: Source  # without its content
+    digest: int = 0  # 0 until its features have been extracted
+    is_mail: bool = True
+    flagged: bool = False  # its headers hold our verdict that it is spam
+    arrival: float | None = None  # by its headers
+    checksum: int = 0  # of its text, which orders mail that came at the same second
+    offset: int = -1  # of its decoded text in the spool; -1 if it was not read
+
+    @property
+    def label(self) -> str:
+        return self.source.flags.mark or self.source.label or ""
+
+
+class Spool(AbstractContextManager["Spool"]):
+    """Objects wait here on disk. The file has no name, so only we can read it."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY)  # noqa: SIM115
+
+    def __exit__(self, *_: object) -> None:
+        self._file.close()
+
+    def put(self, pickled: bytes) -> int:
+        offset = self._file.seek(0, os.SEEK_END)
+        self._file.write(pickled)
+        return offset
+
+    def get(self, offset: int) -> Any:
+        self._file.seek(offset)
+        return pickle.load(self._file)
+
+
+class Survey(NamedTuple):
+    """This is all that an input holds, for a job that must see it all before it counts any."""
+
+    documents: list[Found]
+    rows: Callable[[], Iterator[Examples]]  # gives the batches of lines and rows anew each time
+
+
+class Corpus:
+    def __init__(
+        self,
+        given: Input,
+        settings: Settings,
+        spool: Spool,
+        *,
+        at_once: int = limits.BATCH_DOCUMENTS,
+        keeps: bool = False,
+        describes: bool = False,
+    ) -> None:
+        """If it `keeps`, the first few documents are noted in `contents`, for a tiny model."""
+        self.given, self.settings, self._spool, self._at_once = given, settings, spool, at_once
+        self._worker = _Worker(settings, keeps, describes)
+        self.contents: dict[int, Content] = {}
+
+    def survey(self) -> Survey:
+        """Find every document's digest."""
+        documents: list[Found] = []
+        offsets = []
+        work = partial(self._worker.survey, self.given.reading.job == "forget")
+        for part in self.given.map(work, self.settings, self._at_once):
+            documents += self._set_aside(part)
+            if part.result:
+                offsets.append(self._spool.put(part.result))
+        return Survey(documents, lambda: map(self._spool.get, offsets))
 
     def map(
-        self, work: Callable[[Examples], Result], combine: Combine[Result] | None = None
+        self,
+        work: Callable[[Examples], Result],
+        combine: Combine[Result] | None = None,
+        mails: list[Found] | None = None,
+        *,
+        named: bool = True,
     ) -> Iterator[Result]:
-        """`work` for each batch, done in the worker that read it."""
-        # To forget a whole document, its label is not needed.
-        any_label = "?" if self.given.reading.job == "forget" else None
-        prepare = partial(_prepare, self.settings, any_label, self.named, self.described, work)
-        return self.given.map(prepare, self.settings, self.batch_documents, combine)
+        """Give `work` of each batch, done in the worker that read it.
+
+        Given a list for `mails`, mail is only decoded, and is put there for `map_again`.
+        """
+        first = partial(self._worker.first, work, named, mails is not None)
+        combine_parts = partial(_combined, combine) if combine else None
+        for part in self.given.map(first, self.settings, self._at_once, combine_parts):
+            found = self._set_aside(part)
+            if mails is not None:
+                mails += found
+            if part.result is not None:
+                yield part.result
+
+    def map_again(
+        self,
+        documents: Iterable[tuple[Found, str]],
+        work: Callable[[Examples], Result],
+        combine: Combine[Result] | None = None,
+        *,
+        named: bool = True,
+    ) -> Iterator[Result]:
+        """Work through some documents that were set aside, each under a label.
+
+        The `positions` of the examples count through these documents.
+        """
+
+        def sources() -> Iterator[Source]:
+            for position, (found, label) in enumerate(documents):
+                text = self._spool.get(found.offset)
+                size = sum(map(len, text))
+                yield Source(found.source.name, label, text, size=size, key=b"%d" % position)
+
+        again = partial(self._worker.again, work, named)
+        return self.given.map(again, self.settings, self._at_once, combine, sources())
+
+    def _set_aside(self, part: "_Part") -> list[Found]:
+        if len(self.contents) < _MOST_KEPT:
+            self.contents |= part.contents
+        for found, text in part.documents:
+            found.offset = self._spool.put(text)
+        return [found for found, _ in part.documents]
 
 
-def nothing_to_learn(skipped: Notices) -> InputError:
-    if unlabelled := skipped.by_reason.get(NO_LABEL):
+def nothing_to_learn(notices: Notices) -> InputError:
+    if unlabelled := notices.by_reason.get(NO_LABEL):
         return InputError(
             f"{unlabelled.source} has no label. Put documents in a folder for each class "
             "(corpus/spam, corpus/ham), or give LABEL=PATH or --label; for a table, fill in its "
             "label column, and add --read-as csv or --read-as tsv if its name does not say so"
         )
     return InputError(
-        f"no documents found{skipped.as_clauses()}. "
+        f"no documents found{notices.as_clauses()}. "
         "Give a folder that holds a folder of files for each class, or a table with rows"
     )
 
 
-def _prepare(
-    settings: Settings,
-    any_label: str | None,
-    named: bool,
-    described: bool,
-    work: Callable[[Examples], Result],
-    batch: Batch,
-) -> Result:
-    features = extract(batch, settings, named=named)
-    names, labels = _number_labels(batch, None if batch.file else any_label)
-    own = digests(features, settings)
-    examples = Examples(
-        features,
-        names,
-        labels,
-        own,
-        (follow(own, batch.table.digests(settings)) if batch.table else own) & ~LEARNED,
-        _are_mail(batch, features),
-        np.arange(features.size),
-        batch.sources,
-        batch.filed,
-        batch.file,
-        batch.starts_file,
-        batch.table.is_varied if batch.table else True,
-        frozenset(s.name for s in batch.whole if s.flags.unread and not is_junk(s.label or "")),
-    )
-    if described:
-        examples = examples._replace(
-            excerpts=previews(batch), arrivals=list(map(arrival, batch.heads))
-        )
-    # A row of numbers, counts or categories counts towards its prior even if it has no feature.
-    reads_text = not settings.by_column or any(own.kind == "text" for own in settings.columns)
-    empty = _empty(batch, examples) if reads_text else np.zeros(features.size, bool)
-    usable = np.ones(features.size, bool)
-    for reason, fails in (
-        (EMPTY, empty),
-        (NO_LABEL, labels < 0),
-    ):
-        if len(failing := where(fails & usable)):
-            batch.notices.append(Notice(batch.sources[failing[0]], reason, times=len(failing)))
-            usable[failing] = False
-    return work(examples.select(usable))
+def as_they_are(examples: Examples) -> Examples:
+    return examples
 
 
-def _are_mail(batch: Batch, features: Features) -> Array:
-    """A mail may have been saved as no more than its subject line and its body."""
-    if batch.file:
-        return np.zeros(features.size, bool)
-    starts_as_one = [text.startswith("Subject:") for text in batch.texts] or False
-    are_mail: Array = ~features.plain | starts_as_one
-    return are_mail
+def decoded(batch: Batch) -> list[Decoded]:
+    """Take a batch of anything but rows apart into its documents."""
+    parts = batch.subjects, batch.heads, batch.links, batch.alts, batch.attachments
+    return list(map(Decoded, batch.texts, *(part or repeat("") for part in parts)))
 
 
-def _number_labels(batch: Batch, any_label: str | None) -> tuple[tuple[str, ...], Array]:
-    names: dict[str, int] = {}
-    numbers = {}
-    for written in dict.fromkeys(batch.labels):
-        name = (written or "").strip() or any_label
-        if name and label_key(name) == UNSURE:
-            source = batch.sources[list(batch.labels).index(written)]
-            raise InputError(f"{source}: the label {UNSURE!r} is kept for no verdict; rename it")
-        # A folder's name need not be valid UTF-8, but the model file must be.
-        name = name and name.encode(errors="backslashreplace").decode()
-        numbers[written] = names.setdefault(name, len(names)) if name else -1
-    check_classes(len(names))
-    return tuple(names), np.fromiter(map(numbers.__getitem__, batch.labels), np.intp)
+class _Part(NamedTuple):
+    """A worker sends this for each batch."""
+
+    result: Any
+    documents: Sequence[tuple[Found, bytes]] = ()  # to be set aside, each with its pickled text
+    contents: dict[int, Content] = {}
 
 
-def _empty(batch: Batch, examples: Examples) -> Array:
-    """A text of mere punctuation still counts towards its prior; a blank one does not."""
-    features = examples.features
-    filled = np.zeros(features.size, bool)
-    for matrix in features.matrices.values():
-        filled[matrix.documents] = True
-        if filled.all():
-            break
-    for numbers in features.numbers.values():
-        filled |= ~np.isnan(numbers)
-    if batch.table is None:
-        for number in where(~filled).tolist():
-            filled[number] = bool(
-                batch.texts[number].strip() or (batch.heads and batch.heads[number].strip())
-            )
-    return ~filled
+class _Worker(NamedTuple):
+    """This is the part of a corpus that goes to other processes."""
+
+    settings: Settings
+    keeps: bool
+    describes: bool
+
+    def survey(self, needs_no_label: bool, batch: Batch) -> _Part:
+        if needs_no_label and not batch.file:
+            batch = batch._replace(labels=["?"] * len(batch.sources))
+        examples = self._examples(batch, named=bool(batch.file))
+        contents = self._contents(batch, examples)
+        if batch.file:
+            return _Part(pickle.dumps(examples, pickle.HIGHEST_PROTOCOL), (), contents)
+        texts = decoded(batch)
+        columns = examples.positions.tolist(), examples.digests.tolist(), examples.is_mail.tolist()
+        documents = [
+            _found(batch.whole[position], texts[position], digest, is_mail)
+            for position, digest, is_mail in zip(*columns, strict=True)
+        ]
+        return _Part(None, documents, contents)
+
+    def first(
+        self, work: Callable[[Examples], Any], named: bool, defers: bool, batch: Batch
+    ) -> _Part:
+        mails, sources, texts = [], [], []
+        if defers and (is_mail := are_mail(batch)).any():
+            for source, text, is_later in zip(batch.whole, decoded(batch), is_mail, strict=True):
+                if is_later and source.label:
+                    mails.append(_found(source, text))
+                else:
+                    sources.append(source)
+                    texts.append(text)
+            if not sources:
+                return _Part(None, mails)
+            batch = Batch.of(sources, texts, batch.notices).as_rows(self.settings)
+        examples = self._examples(batch, named)
+        return _Part(work(examples), mails, self._contents(batch, examples))
+
+    def again(self, work: Callable[[Examples], Result], named: bool, batch: Batch) -> Result:
+        examples = self._examples(batch, named)
+        positions = np.array([int(source.key) for source in batch.whole])
+        return work(examples._replace(positions=positions[examples.positions]))
+
+    def _examples(self, batch: Batch, named: bool) -> Examples:
+        examples = Examples.of(batch, self.settings, named=named)
+        return examples.described(batch) if self.describes else examples
+
+    def _contents(self, batch: Batch, examples: Examples) -> dict[int, Content]:
+        if not (self.keeps and len(examples.labels)):
+            return {}
+        contents: Sequence[Content] = objects(batch.table) if batch.table else decoded(batch)
+        positions = dict(zip(examples.digests.tolist(), examples.positions.tolist(), strict=True))
+        return {digest: contents[at] for digest, at in list(positions.items())[:_MOST_KEPT]}
+
+
+def _combined(combine: Combine[Any], parts: Iterator[_Part]) -> list[_Part]:
+    rest = []
+
+    def results() -> Iterator[Any]:
+        for part in parts:
+            rest.append(part._replace(result=None))
+            yield from () if part.result is None else [part.result]
+
+    return [*map(_Part, combine(results())), *rest]
+
+
+def _found(
+    source: Source, text: Decoded, digest: int = 0, is_mail: bool = True
+) -> tuple[Found, bytes]:
+    source = replace(source, label=source.label and clean_label(source.label))
+    found = Found(source, digest, is_mail, was_flagged(text.head), arrival(text.head))
+    found.checksum = xxh3_64_intdigest(text.text.encode(errors="replace"))
+    return found, pickle.dumps(text, pickle.HIGHEST_PROTOCOL)
+
+
+def objects(table: Any) -> list[dict[str, str]]:
+    if hasattr(table, "objects"):
+        return list(table.objects())
+    kept = [i for i, kind in enumerate(table.kinds) if kind not in ("label", "ignored", "output")]
+    return [
+        {table.names[i]: table.columns[i][row] for i in kept} for row in range(len(table.lines))
+    ]

@@ -1,97 +1,265 @@
-"""A model's memory as it is edited, and the counts that must follow it."""
+"""A model's counts and its memory change together here, for every job that makes or alters one."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, repeat
 
 import numpy as np
+from msgspec.structs import replace
 
 from nbcli.arrays import Array, where
-from nbcli.features.registry import FORMAT_1_HEADERS
-from nbcli.model.counts import Ledger
-from nbcli.model.examples import Examples, Shortlist
+from nbcli.model import spam_filter
+from nbcli.model.corpus import Corpus, Found, as_they_are
+from nbcli.model.counts import Ledger, Totals
+from nbcli.model.examples import Examples, Shortlist, by_file
+from nbcli.model.lessons import ANY_ODDS, Lesson
+from nbcli.model.memory import Entry, Memory, State, combined
 from nbcli.model.model import Model
-from nbcli.model.train import finished
-from nbcli.model.tune import is_tunable
-from nbcli.settings import label_key
+from nbcli.model.rows import RowsOfFile, tells_rows_apart
+from nbcli.model.sample import Sample
+from nbcli.model.tune import is_tunable, tune, untuned
+from nbcli.roles import is_filtered
+from nbcli.settings import Settings, label_key
 
-_LEAST_HEADER_WORDS = 10
+Tally = tuple[Examples, Totals]  # some examples without their features, and their counts
+
+
+def empty_model(settings: Settings) -> Model:
+    return Model.estimate(settings, Totals.empty(), untuned(settings))
 
 
 class Edit:
     def __init__(self, model: Model) -> None:
-        self.model, self.seen = model, model.remembered()
-        self.labels = list(model.labels)  # and any new ones, as they are met
-        self._numbers = {label_key(label): number for number, label in enumerate(self.labels)}
-        self._ledger: Ledger | None = None
+        self.model, self.settings = model, model.settings
+        self._memories = [model.remembered()]
+        self._has_remembered = False
+        self._ledger, self._has_counted = Ledger(model.totals), False
         self._shortlist = Shortlist() if is_tunable(model.settings) else None
-        self._due: dict[str, Counter[str]] = {}
+        self._spellings: Counter[str] = Counter()  # of labels, as they were met
+        # How many documents were counted under each label's key, and how many of them are mail.
+        self._counted = Counter({label_key(label): n for label, n in model.counted.items()})
+        self._mails = model.totals.mails
 
-    def number(self, label: str) -> int:
-        if (number := self._numbers.setdefault(label_key(label), len(self.labels))) == len(
-            self.labels
-        ):
-            self.labels.append(label)
-        return number
+    @property
+    def memory(self) -> Memory:
+        if len(self._memories) > 1:
+            self._memories = [combined(self._memories)]
+        return self._memories[0]
 
-    def spelling(self, label: str) -> str:
-        return self.labels[self.number(label)]
+    @memory.setter
+    def memory(self, memory: Memory) -> None:
+        """Put the same knowledge another way, which is no reason to save the model."""
+        self._memories = [memory]
 
-    def recognise(self, examples: Examples) -> None:
-        """Note the mails that a format-1 model learned when other parts of them were read.
+    def remember(self, memory: Memory) -> None:
+        if len(memory.digests):
+            self._memories.append(memory)
+            self._has_remembered = True
 
-        Their digests have changed since. Their headers, with all the identifiers in them, have not.
+    def forget(self, copies: Array) -> None:
+        """Take some rows out of the memory. Their counts are the caller's to take out."""
+        if len(copies):
+            self.memory, self._has_remembered = self.memory.without(copies), True
+
+    def forget_all(self, digests: Iterable[int]) -> None:
+        self.forget(self.memory.copies_of(np.fromiter(digests, np.uint64)))
+
+    def add(self, totals: Totals) -> None:
+        self._ledger.add(totals)
+        self._has_counted |= bool(totals.documents.any())
+        self._mails += totals.mails
+        for label, documents in zip(totals.labels, totals.documents.tolist(), strict=True):
+            self._counted[label_key(label)] += documents
+
+    def count(self, examples: Examples, copies: Array | int = 1) -> None:
+        self.add(examples.totals(self._shortlist, copies))
+        self._note_spellings(examples)
+
+    def count_all(self, corpus: Corpus, mails: list[Found] | None = None) -> None:
+        """Count and remember every copy of every document, but for any set aside in `mails`."""
+        tallies = corpus.map(partial(_tally, self._shortlist, 1), _summed, mails)
+        self.remember_all(self._added_up(tallies))
+
+    def remember_all(self, batches: Iterable[Examples]) -> None:
+        for file, group in by_file(batches):
+            if file:
+                self.remember(RowsOfFile.of(group).memory("trained"))
+            else:
+                for examples in group:
+                    entries = list(map(Entry, examples.names))
+                    self.remember(Memory(examples.digests, examples.labels, entries))
+
+    def take_out(self, corpus: Corpus, documents: Sequence[tuple[Found, str]]) -> None:
+        """Subtract one copy of each document from the counts of a label."""
+        for _, totals in corpus.map_again(documents, partial(_tally, self._shortlist, -1)):
+            self.add(totals)
+
+    def teach(self, corpus: Corpus, lessons: Sequence[Lesson]) -> list[Entry | None]:
+        """Learn some mails or whole files, and give each one's entry, or None if it is empty.
+
+        Those that count whatever the model thinks go first. Then the model is asked about the
+        rest, in order of arrival, and last about those that it must agree with.
         """
-        matrix, labels = examples.features.matrices.get(FORMAT_1_HEADERS), self.model.labels
-        if matrix is None or not labels:
-            return
-        counts = self.model.totals.counts[FORMAT_1_HEADERS].lookup(matrix.keys, len(labels))
-        lacks = np.zeros((examples.features.size, len(labels)), bool)
-        entries, classes = (counts == 0).repeat(matrix.uses, axis=0).nonzero()
-        lacks[matrix.documents[entries], classes] = True
-        is_known = (lacks.sum(axis=1) == len(labels) - 1) & (
-            matrix.totals(len(lacks)) >= _LEAST_HEADER_WORDS
-        )
-        digests = examples.hex_digests()
-        for place in where(is_known).tolist():
-            self.seen.documents.setdefault(digests[place], {labels[lacks[place].argmin()]: 1})
+        is_filter = self._will_be_filter(lessons)
+        room = {key: spam_filter.ALWAYS_COUNTED - n for key, n in self._counted.items()}
+        certain, believed, doubted = [], [], []
+        for number in _by_arrival(lessons) if is_filter else range(len(lessons)):
+            found, entry, least_odds = lessons[number]
+            left = room.get(key := label_key(entry.label), spam_filter.ALWAYS_COUNTED)
+            if least_odds > ANY_ODDS:
+                doubted.append(number)
+            elif left > 0 or entry.standing == "user" or not (is_filter and found.is_mail):
+                certain.append(number)
+                room[key] = left - 1
+            else:
+                believed.append(number)
 
-    def hold(self, digest: str, copies: dict[str, int]) -> None:
-        """Make the model hold just these copies of a whole document."""
-        due = self._due.setdefault(digest, Counter())
-        due.update(copies)
-        due.subtract(self.seen.documents.pop(digest, {}))
-        if copies:
-            self.seen.documents[digest] = copies
-
-    def count_documents(self, batches: Iterable[Examples]) -> None:
-        """Carry out what `hold` was told, as the documents go by."""
-        for examples in batches if self._due else ():
-            changes = [
-                (place, self.number(label), times)
-                for place, own in enumerate(() if examples.file else examples.sightings())
-                for label, times in self._due.pop(own.digest, {}).items()
-                if times
-            ]
-            self.count(examples, *np.array(changes, np.int64).reshape(-1, 3).T)
-
-    def count(self, examples: Examples, places: Array, labels: Array, copies: Array) -> None:
-        """Count some of a batch's documents so many times. One may come under several labels."""
-        while len(places):
-            distinct, firsts = np.unique(places, return_index=True)
-            wanted = np.zeros(examples.features.size, bool)
-            wanted[distinct] = True
-            own = examples.select(wanted)._replace(names=tuple(self.labels), labels=labels[firsts])
-            self._ledger = self._ledger or Ledger(self.model.totals)
-            self._ledger.add(own.totals(self._shortlist, copies[firsts]))
-            places, labels, copies = (
-                np.delete(array, firsts) for array in (places, labels, copies)
+        outcomes: dict[int, tuple[int, State]] = {}
+        documents = [(lessons[number].found, lessons[number].entry.label) for number in certain]
+        tallies = corpus.map_again(documents, partial(_tally, self._shortlist, 1), _summed)
+        for examples in self._added_up(tallies):
+            for at, digest in zip(examples.positions, examples.digests.tolist(), strict=True):
+                outcomes[certain[at]] = digest, "counted"
+        learned = self._counted.total() + sum(self.model.uncounted.values())
+        for numbers in (believed, doubted):
+            found_states = self._in_rounds(
+                corpus, [lessons[n] for n in numbers], learned, is_filter
             )
+            outcomes |= {numbers[at]: (digest, state) for at, digest, state in found_states}
+            learned += len(numbers)
+
+        entries = {n: replace(lessons[n].entry, state=state) for n, (_, state) in outcomes.items()}
+        self.remember(Memory.of([digest for digest, _ in outcomes.values()], [*entries.values()]))
+        return list(map(entries.get, range(len(lessons))))
+
+    def totals(self) -> Totals:
+        """A label keeps the model's spelling. A new one takes its commonest."""
+        commonest = sorted(self._spellings, key=lambda s: (self._spellings[s], s), reverse=True)
+        return self._ledger.total([*self.model.labels, *commonest]).settled()
 
     def finish(self, jobs: int) -> Model:
-        """The very model that was given, if nothing changed."""
-        if self._ledger:
-            counted = self._ledger.total(self.labels)
-            return finished(self.model.settings, counted, self.seen, jobs, before=self.model)
-        if self.seen.learned == self.model.remembered().learned:
+        """Give the model of the counts, or the very model that was given if nothing changed."""
+        model, totals = self.model, self.model.totals
+        if not (self._has_counted or self._has_remembered):
+            return model
+        if self._has_counted:
+            totals = self.totals()
+            tuning = tune(self.settings, totals, jobs, model if model.labels else None)
+            if totals.is_mostly_mail and any(map(is_filtered, totals.labels)):
+                totals = totals._replace(sample=Sample.empty(len(totals.labels)))
+            model = Model.estimate(self.settings, totals, tuning)
+        return model.remembering(self.tidy_memory(totals))
+
+    def tidy_memory(self, totals: Totals) -> Memory:
+        spellings = {label_key(label): label for label in totals.labels}
+        tells_apart = tells_rows_apart(self.settings, totals)
+
+        def tidy(entry: Entry) -> Entry:
+            if entry.state == "whole table":
+                return entry
+            label = spellings.get(label_key(entry.label), entry.label)
+            return replace(entry, label=label, table="" if tells_apart else entry.table)
+
+        # A copy that an earlier release knew by another digest may outlive its class.
+        memory = replace(self.memory.changed(tidy), kept=None)
+        return memory.select(
+            memory.having(lambda e: e.state != "counted" or e.label in totals.labels)
+        )
+
+    def _added_up(self, tallies: Iterable[Tally]) -> Iterator[Examples]:
+        for examples, totals in tallies:
+            self.add(totals)
+            self._note_spellings(examples)
+            yield examples
+
+    def _note_spellings(self, examples: Examples) -> None:
+        documents = np.bincount(examples.labels, minlength=len(examples.names)).tolist()
+        self._spellings.update(dict(zip(examples.names, documents, strict=True)))
+
+    def _will_be_filter(self, lessons: Sequence[Lesson]) -> bool:
+        sizes = +self._counted + Counter(label_key(lesson.entry.label) for lesson in lessons)
+        mails = self._mails + sum(lesson.found.is_mail for lesson in lessons)
+        outline = Totals.empty(tuple(sizes))
+        outline = outline._replace(documents=np.array([*sizes.values()], np.int64), mails=mails)
+        return spam_filter.is_one(self.settings, outline)
+
+    def _in_rounds(
+        self, corpus: Corpus, lessons: Sequence[Lesson], learned: int, is_filter: bool
+    ) -> Iterator[tuple[int, int, State]]:
+        """Give each lesson's number, digest and state. A round is scored by the model before it."""
+        rounds = spam_filter.rounds(len(lessons), learned) if is_filter else np.zeros(len(lessons))
+        documents = [(lesson.found, lesson.entry.label) for lesson in lessons]
+        model, current = self.model, -1
+        for batch in corpus.map_again(documents, as_they_are):
+            for number in np.unique(rounds[batch.positions]).tolist():
+                if number != current:
+                    model, current = self._model_so_far(is_filter), number
+                examples = batch.select(rounds[batch.positions] == number)
+                positions, counted = examples.positions.tolist(), self._counted.copy()
+                states = [
+                    _state(lessons[at], odds, counted, is_filter)
+                    for at, odds in zip(positions, _own_odds(model, examples), strict=True)
+                ]
+                self.count(examples.select(np.array(states) == "counted"))
+                yield from zip(positions, examples.digests.tolist(), states, strict=True)
+
+    def _model_so_far(self, is_filter: bool) -> Model:
+        if not self._has_counted:
             return self.model
-        return self.model.remembering(self.seen)
+        totals = self.totals()
+        scalars = spam_filter.scalars(self.settings, totals) if is_filter else None
+        return Model.estimate(self.settings, totals, scalars or self.model.tuning)
+
+
+def _state(lesson: Lesson, odds: float, counted: Counter[str], is_filter: bool) -> State:
+    """Decide what becomes of one document, and bring `counted` up to date."""
+    key = label_key(lesson.entry.label)
+    # With nothing to set it against, good mail is taken on trust, and our own flag is not.
+    if odds < lesson.least_odds or (np.isnan(odds) and lesson.least_odds > 0):
+        return "doubted"
+    if is_filter and not spam_filter.needs(odds, counted[key], max(counted.values(), default=0)):
+        return "uncounted"
+    counted[key] += 1
+    return "counted"
+
+
+def _own_odds(model: Model, examples: Examples) -> list[float]:
+    """Give each document's log odds for its own label, or NaN if the model cannot tell."""
+    labels = examples.numbered_as(model.labels)
+    odds = np.full(len(labels), np.nan)
+    if len(model.labels) > 1 and len(known := where(labels >= 0)):
+        scores = model.score(examples.features).logs[known]
+        own_scores = scores[np.arange(len(known)), labels[known]]
+        scores[np.arange(len(known)), labels[known]] = -np.inf
+        with np.errstate(invalid="ignore"):
+            odds[known] = own_scores - np.logaddexp.reduce(scores, axis=1)
+    rounded: list[float] = odds.round(6).tolist()  # a batch's size may sway the last digits
+    return rounded
+
+
+def _by_arrival(lessons: Sequence[Lesson]) -> list[int]:
+    """Mail without a date comes first, with its classes spread evenly among each other."""
+    sizes = Counter(lesson.entry.label for lesson in lessons if lesson.found.arrival is None)
+    met: Counter[str] = Counter()
+    keys = []
+    for found, entry, _ in lessons:
+        if found.arrival is None:
+            met[entry.label] += 1
+            keys.append((0, met[entry.label] / sizes[entry.label], entry.label, 0))
+        else:
+            keys.append((1, found.arrival, entry.label, found.checksum))
+    return sorted(range(len(lessons)), key=keys.__getitem__)
+
+
+def _tally(shortlist: Shortlist | None, copies: int, examples: Examples) -> Tally:
+    return examples.without_features(), examples.totals(shortlist, copies)
+
+
+def _summed(tallies: Iterator[Tally]) -> list[Tally]:
+    """Batches share most of their features, so their sum is far less to send."""
+    ledger, batches = Ledger(), []
+    for examples, totals in tallies:
+        ledger.add(totals)
+        batches.append(examples)
+    return list(zip(batches, chain([ledger.total()], repeat(Totals.empty())), strict=False))

@@ -1,26 +1,27 @@
-"""How well a model does on labelled documents."""
+"""A model, or a way of training, is tested on labelled documents."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, offsets, where
+from nbcli.arrays import Array, where
 from nbcli.bayes import metrics
 from nbcli.bayes.scoring import posteriors
+from nbcli.bayes.variants import traits
 from nbcli.errors import InputError
-from nbcli.model.corpus import Corpus, nothing_to_learn
+from nbcli.model.corpus import Corpus, Survey, as_they_are, nothing_to_learn
 from nbcli.model.counts import check_classes
-from nbcli.model.edit import Edit
-from nbcli.model.examples import Examples, as_they_are, by_file
+from nbcli.model.edit import Edit, empty_model
+from nbcli.model.examples import Examples, by_file
 from nbcli.model.model import Model
 from nbcli.model.priors import Priors, with_priors
-from nbcli.model.row_updates import FileOfRows, rows_held
+from nbcli.model.rows import RowsOfFile, tells_rows_apart
 from nbcli.model.splits import Folds, Latest, Places
-from nbcli.model.spool import spooled
-from nbcli.model.train import fit
+from nbcli.model.train import train_on
+from nbcli.model.update import held_rows
 from nbcli.settings import label_key
 
 
@@ -30,6 +31,8 @@ class Mistake(NamedTuple):
     label: str
     predicted: str
     text: str  # its start
+    sender: str | None  # these two are None unless it is a mail
+    subject: str | None
 
 
 class Evaluation(NamedTuple):
@@ -53,7 +56,7 @@ class Evaluation(NamedTuple):
 
 
 class _Results:
-    """A few numbers for each document tested. Labels are numbered as they are met."""
+    """This holds a few numbers for each document tested. Labels are numbered as they are met."""
 
     def __init__(self, top: int) -> None:
         self._top = top
@@ -80,19 +83,17 @@ class _Results:
         logs[np.isneginf(logs).all(axis=1)] = 0  # no class is likelier than another
         shares, known = posteriors(logs), self.number(model.labels)
         truth, predicted = self.number(examples.names)[examples.labels], known[logs.argmax(axis=1)]
-        confidence, own = shares.max(axis=1), examples.numbered_as(model.labels)
-        of_truth = np.where(own >= 0, shares[np.arange(len(own)), own], 0)
+        confidence, known_as = shares.max(axis=1), examples.numbered_as(model.labels)
+        of_truth = np.where(known_as >= 0, shares[np.arange(len(known_as)), known_as], 0)
         # Log odds still rank the documents whose posteriors have rounded to 0 or 1.
         odds = logs[:, known.argmax()] - logs[:, known.argmin()] if len(known) == 2 else of_truth
         self._columns.append((truth, predicted, confidence, of_truth, odds))
         wrong = where(truth != predicted)
         for i in wrong[(-confidence[wrong]).argsort(kind="stable")[: self._top]]:
-            source, text = (
-                own[examples.positions[i]] for own in (examples.sources, examples.excerpts)
-            )
+            source, *description = examples.descriptions[i]
             labels = self.labels[truth[i]], self.labels[predicted[i]]
-            self._mistakes.append(Mistake(float(confidence[i]), source, *labels, text))
-        self._mistakes = heapq.nlargest(self._top, self._mistakes, key=lambda one: one.confidence)
+            self._mistakes.append(Mistake(float(confidence[i]), source, *labels, *description))
+        self._mistakes = heapq.nlargest(self._top, self._mistakes, key=lambda it: it.confidence)
 
     def report(self, variant: str, split: Folds | Latest | None, trained_on: int) -> Evaluation:
         truth, predicted, confidence, of_truth, odds = map(
@@ -127,18 +128,19 @@ def assess(model: Model, corpus: Corpus, top: int) -> Evaluation:
     if len(model.labels) < 2:
         raise InputError("the model has fewer than two classes; learn documents of another first")
     results, edit, trained_on = _Results(top), Edit(model), 0
+    learned = edit.memory.digests[edit.memory.having(lambda entry: entry.is_learned)]
 
     def tested(batches: Iterable[Examples]) -> Iterator[Examples]:
         for examples in batches:
             results.test(model, examples)
             yield examples
 
-    for file, group in by_file(tested(corpus.map(as_they_are))):
+    for file, group in by_file(tested(corpus.map(as_they_are, named=False))):
         if file:
-            trained_on += rows_held(edit, FileOfRows.of(group, edit.number))
+            trained_on += _rows_held(edit, RowsOfFile.of(group))
         else:
-            digests = (digest for examples in group for digest in examples.hex_digests())
-            trained_on += sum(digest in edit.seen.documents for digest in digests)
+            digests = np.concatenate([examples.digests for examples in group])
+            trained_on += int(np.isin(digests, learned).sum())
     if not results.size:
         raise nothing_to_learn(corpus.given.notices)
     return results.report(model.variant, None, trained_on)
@@ -146,34 +148,67 @@ def assess(model: Model, corpus: Corpus, top: int) -> Evaluation:
 
 def cross_validate(corpus: Corpus, split: Folds | Latest, top: int, priors: Priors) -> Evaluation:
     """Each round is tested on a model trained, and tuned, on the other documents alone."""
-    results, given = _Results(top), corpus.given
-    places: list[Places] = []
+    results, survey = _Results(top), corpus.survey()
+    places = _places(survey, results)
+    if not len(places.labels):
+        raise nothing_to_learn(corpus.given.notices)
+    if isinstance(split, Folds) and (originals := _originals(corpus, survey)) is not None:
+        distinct, which = np.unique(originals, return_inverse=True)
+        rounds = split.assign(Places(*(column[distinct] for column in places)))[which]
+    else:
+        rounds = split.assign(places)
 
-    def placed() -> Iterator[Examples]:
-        for number, (file, group) in enumerate(by_file(corpus.map(as_they_are))):
-            for examples in group:
-                labels = results.number(examples.names)[examples.labels]
-                dates = np.array(examples.arrivals or [None] * len(examples.sources), float)
-                files = np.full(len(labels), number if file else -1)
-                places.append(Places(labels, files, dates[examples.positions]))
-                yield examples
+    def rows(wanted: Array) -> Iterator[Examples]:
+        first = len(survey.documents)
+        for examples in survey.rows():
+            part, first = wanted[first : first + len(examples.labels)], first + len(examples.labels)
+            yield from [examples.select(part)] if part.any() else ()
 
-    with spooled(placed()) as replay:
-        bounds = offsets(np.array([len(own.labels) for own in places], np.intp))
-        if not bounds[-1]:
-            raise nothing_to_learn(given.notices)
-        rounds = split.assign(Places(*map(np.concatenate, zip(*places, strict=True))))
-
-        def part(
-            number: int, tested: bool, work: Callable[[Examples], Any], *_: object
-        ) -> Iterator[Any]:
-            for examples, own in zip(replay(), np.split(rounds, bounds[1:-1]), strict=True):
-                if (wanted := (own == number) == tested).any():
-                    yield work(examples.select(wanted))
-
-        for number in range(rounds.max() + 1):
-            model = fit(corpus.settings, partial(part, number, False), given.notices, given.jobs)
-            model = with_priors(model, priors)
-            for examples in part(number, True, as_they_are):
-                results.test(model, examples)
+    for number in range(rounds.max() + 1):
+        is_tested = rounds == number
+        model = train_on(corpus, list(compress(survey.documents, ~is_tested)), rows(~is_tested))
+        model = with_priors(model, priors)
+        documents = [(found, found.label) for found in compress(survey.documents, is_tested)]
+        whole = corpus.map_again(documents, as_they_are, named=False)
+        for examples in chain(whole, rows(is_tested)):
+            results.test(model, examples)
     return results.report(corpus.settings.variant, split, 0)
+
+
+def _rows_held(edit: Edit, file: RowsOfFile) -> int:
+    try:
+        found = held_rows(edit, file)
+    except InputError:  # it holds them, under other labels
+        return len(file.digests)
+    return 0 if found is None else int((found >= 0).sum())
+
+
+def _places(survey: Survey, results: _Results) -> Places:
+    """Whole documents come first, and then the rows."""
+    labels = [results.number(found.label for found in survey.documents)]
+    files = [np.full(len(survey.documents), -1)]
+    for number, (_, batches) in enumerate(by_file(survey.rows())):
+        for examples in batches:
+            labels.append(results.number(examples.names)[examples.labels])
+            files.append(np.full(len(examples.labels), number))
+    arrivals = np.full(sum(map(len, labels)), np.nan)
+    arrivals[: len(survey.documents)] = np.array([f.arrival for f in survey.documents], float)
+    return Places(np.concatenate(labels), np.concatenate(files), arrivals)
+
+
+def _originals(corpus: Corpus, survey: Survey) -> Array | None:
+    """Say which row each is a copy of, since a fold must not be tested on rows that it has seen.
+
+    Give None where equal rows are separate observations, as they are to a textbook.
+    """
+    settings, edit = corpus.settings, Edit(empty_model(corpus.settings))
+    if traits(settings.scorer).is_textbook:
+        return None
+    for examples in () if settings.text else survey.rows():
+        edit.count(examples)
+    if not tells_rows_apart(settings, edit.totals()):
+        return None
+    digests = np.concatenate([np.zeros(0, np.uint64), *(rows.digests for rows in survey.rows())])
+    _, firsts, which = np.unique(digests, return_index=True, return_inverse=True)
+    whole = len(survey.documents)
+    return np.concatenate([np.arange(whole), whole + firsts[which]])

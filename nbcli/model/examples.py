@@ -1,84 +1,99 @@
-"""Labelled documents, reduced to their features."""
+"""Examples are labelled documents, reduced to their features."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, Strings, sums
+from nbcli.arrays import Array, Strings, sums, where
+from nbcli.batch import Batch
 from nbcli.bayes.matrix import Features
-from nbcli.hashing import keys_of, mix
-from nbcli.model.counts import Totals
-from nbcli.model.memory import as_hex
+from nbcli.errors import InputError
+from nbcli.features.extract import digests, extract
+from nbcli.hashing import follow, keys_of, mix
+from nbcli.model.counts import Totals, check_classes
+from nbcli.model.memory import DIGEST_MASK
 from nbcli.model.sample import Sample, lowest
+from nbcli.notices import Notice
+from nbcli.read.descriptions import previews, senders_and_subjects
 from nbcli.roles import is_filtered
-from nbcli.settings import label_key
+from nbcli.settings import UNSURE, Settings, label_key
 
+NO_LABEL = "no label"
+EMPTY = "empty"
 
-class Sighting(NamedTuple):
-    """A mail or a whole file, where it was met."""
-
-    source: str
-    label: str
-    digest: str
-    filed: bool  # it lies in a folder or mailbox, rather than being named by itself
-    waits: bool = False  # it is unread, and the model does not hold it
+Description = tuple[str, str, str | None, str | None]  # a source, its start, sender and subject
 
 
 class Examples(NamedTuple):
     features: Features
     names: tuple[str, ...]  # the labels in this batch, as they are written
     labels: Array  # (documents,): indices of `names`
-    digests: Array  # (documents,): of their features
-    rows: Array  # (documents,): digests of all a row's cells but its label
+    digests: Array  # (documents,): what the memory knows them by
+    feature_digests: Array  # (documents,): equal ones add equal counts
     is_mail: Array  # (documents,)
-    positions: Array  # (documents,): indices of `sources` and `filed`
-    sources: Sequence[str]
-    filed: Sequence[bool]
+    positions: Array  # (documents,): where each stood in its batch
     file: str | None  # the file whose lines or rows these are
     starts_file: bool
-    is_varied: bool  # whether its rows hold more than categories
-    unread: frozenset[str] = frozenset()  # some of the sources
-    # Only for evaluating, and by position: the start of each text, and when each mail came.
-    excerpts: Sequence[str] = ()
-    arrivals: Sequence[float | None] = ()
+    descriptions: Sequence[Description] = ()  # only for evaluating
+
+    @classmethod
+    def of(cls, batch: Batch, settings: Settings, *, named: bool = True) -> "Examples":
+        """Leave out, with a notice, each document that is empty or has no label."""
+        features = extract(batch, settings, named=named)
+        names, labels = _numbered_labels(batch)
+        of_features = digests(features, settings)
+        known_by = of_features
+        if batch.table:
+            known_by = follow(of_features, batch.table.digests(settings))
+        size = features.size
+        usable = np.ones(size, bool)
+        for reason, fails in (
+            (EMPTY, _are_empty(batch, features, settings)),
+            (NO_LABEL, labels < 0),
+        ):
+            if len(failing := where(fails & usable)):
+                batch.notices.append(
+                    Notice(batch.sources[failing[0]], reason, "stray", len(failing))
+                )
+                usable[failing] = False
+        arrays = labels, known_by & DIGEST_MASK, of_features, are_mail(batch), np.arange(size)
+        return cls(features, names, *arrays, batch.file, batch.starts_file).select(usable)
+
+    def described(self, batch: Batch) -> "Examples":
+        texts, mails = previews(batch), senders_and_subjects(batch)
+        sources, no_mail = list(batch.sources), (None, None)
+        positions = self.positions.tolist()
+        descriptions = [(sources[at], texts[at], *(mails[at] or no_mail)) for at in positions]
+        return self._replace(descriptions=descriptions)
 
     def select(self, wanted: Array) -> "Examples":
-        arrays = ("labels", "digests", "rows", "is_mail", "positions")
-        own = {name: getattr(self, name)[wanted] for name in arrays}
-        return self._replace(features=self.features.select(wanted), **own)
+        arrays = ("labels", "digests", "feature_digests", "is_mail", "positions")
+        selected = {name: getattr(self, name)[wanted] for name in arrays}
+        selected["descriptions"] = list(compress(self.descriptions, wanted))
+        return self._replace(features=self.features.select(wanted), **selected)
 
-    def totals(self, shortlist: "Shortlist | None", copies: Array | None = None) -> Totals:
-        copies = np.ones(len(self.labels), np.int64) if copies is None else copies
+    def without_features(self) -> "Examples":
+        """Give what is left to send once a worker has counted them."""
+        return self._replace(features=Features(0, {}, {}, np.zeros(0, bool)), descriptions=())
+
+    def totals(self, shortlist: "Shortlist | None", copies: Array | int = 1) -> Totals:
+        """Count each document so many times. A negative number takes it away."""
+        copies = np.full(len(self.labels), copies, np.int64)
         counted = Totals.of(self.features, self.names, self.labels, copies)
         sample = shortlist.of(self, copies) if shortlist else counted.sample
         return counted._replace(sample=sample, mails=int(copies[self.is_mail].sum()))
 
     def numbered_as(self, labels: Sequence[str]) -> Array:
-        """Each document's label as an index of `labels`, or -1 if it is not among them."""
+        """Give each document's label as an index of `labels`, or -1 if it is not among them."""
         numbers = {label_key(label): number for number, label in enumerate(labels)}
-        own = np.array([numbers.get(label_key(name), -1) for name in self.names], np.intp)
-        return own.take(self.labels)
-
-    def labelled_digests(self) -> Array:
-        """Digests that tell one label from another too."""
-        names = Strings.of([label_key(name).replace("\n", " ") for name in self.names])
-        return mix(mix(self.digests.copy()) + keys_of(names).take(self.labels))
-
-    def hex_digests(self) -> list[str]:
-        return list(map(as_hex, self.digests.tolist()))
-
-    def sightings(self) -> list[Sighting]:
-        columns = (self.positions.tolist(), self.labels.tolist(), self.hex_digests())
-        return [
-            Sighting(self.sources[position], self.names[label], digest, self.filed[position])
-            for position, label, digest in zip(*columns, strict=True)
-        ]
+        by_name = np.array([numbers.get(label_key(name), -1) for name in self.names], np.intp)
+        return by_name.take(self.labels)
 
 
 class Shortlist:
-    """Picks out, in one process, every document that could end up in a model's sample."""
+    """This picks out, in one process, every document that could end up in a model's sample."""
 
     def __init__(self) -> None:
         # The lowest ranks so far, and their documents' entries.
@@ -90,19 +105,25 @@ class Shortlist:
         drawn_from = sums(examples.labels, copies * eligible, len(examples.names)).astype(np.int64)
         if not eligible.any():
             return Sample.empty(len(examples.names))
-        ranks, adds = examples.labelled_digests(), eligible & (copies > 0)
-        own = (ranks[adds], examples.features.entries()[adds])
-        met, entries = map(np.concatenate, zip(self._lowest, own, strict=True))
+        ranks = with_labels(examples.feature_digests, examples.labels, examples.names)
+        adds = eligible & (copies > 0)
+        added = (ranks[adds], examples.features.entries()[adds])
+        met, entries = map(np.concatenate, zip(self._lowest, added, strict=True))
         kept = lowest(met, entries)
         self._lowest = met[kept], entries[kept]
-        whole = Sample(
-            examples.features.without_names(), examples.labels, copies, ranks, drawn_from
-        )
+        features = examples.features.without_names()
+        whole = Sample(features, examples.labels, copies, ranks, drawn_from)
         return whole.select(eligible & ((copies < 0) | (ranks <= met[kept].max(initial=0))))
 
 
+def with_labels(digests: Array, labels: Array, names: Sequence[str]) -> Array:
+    """Give digests that tell one label from another too. `labels` are indices of `names`."""
+    keys = keys_of(Strings.of([label_key(name).replace("\n", " ") for name in names]))
+    return mix(mix(digests.copy()) + keys.take(labels))
+
+
 def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[Examples]]]:
-    """Each file of lines or rows with its batches. Whole documents come under None."""
+    """Give each file of lines or rows with its batches. Whole documents come under None."""
     files = 0
 
     def file_of(examples: Examples) -> tuple[str | None, int]:
@@ -113,5 +134,44 @@ def by_file(batches: Iterable[Examples]) -> Iterator[tuple[str | None, Iterator[
     return ((file, group) for (file, _), group in groupby(batches, file_of))
 
 
-def as_they_are(examples: Examples) -> Examples:
-    return examples
+def are_mail(batch: Batch) -> Array:
+    """A mail may have been saved as no more than its subject line and its body."""
+    if batch.file or not len(batch.sources):
+        return np.zeros(len(batch.sources), bool)
+    pairs = zip(batch.texts, batch.heads or [""] * len(batch.texts), strict=True)
+    return np.array([bool(head) or text.startswith("Subject:") for text, head in pairs])
+
+
+def clean_label(written: str) -> str:
+    """A folder's name need not be valid UTF-8, but the model file must be."""
+    return written.strip().encode(errors="backslashreplace").decode()
+
+
+def _numbered_labels(batch: Batch) -> tuple[tuple[str, ...], Array]:
+    names: dict[str, int] = {}
+    numbers = {}
+    for written in dict.fromkeys(batch.labels):
+        if label_key(name := clean_label(written or "")) == UNSURE:
+            source = batch.sources[list(batch.labels).index(written)]
+            raise InputError(f"{source}: the label {UNSURE!r} is kept for no verdict; rename it")
+        numbers[written] = names.setdefault(name, len(names)) if name else -1
+        check_classes(len(names))
+    labels = np.fromiter(map(numbers.__getitem__, batch.labels), np.intp)
+    return tuple(names), labels
+
+
+def _are_empty(batch: Batch, features: Features, settings: Settings) -> Array:
+    """A text of mere punctuation still counts towards its prior, and a blank one does not.
+
+    A row of numbers, counts or categories always counts, even if it has no feature.
+    """
+    if settings.by_column and all(column.kind != "text" for column in settings.columns):
+        return np.zeros(features.size, bool)
+    filled: Array = features.entries() > 0
+    for numbers in features.numbers.values():
+        filled |= ~np.isnan(numbers)
+    if batch.table is None:
+        for number in where(~filled).tolist():
+            head = batch.heads[number] if batch.heads else ""
+            filled[number] = bool(batch.texts[number].strip() or head.strip())
+    return ~filled

@@ -6,11 +6,18 @@ These were chosen on later mail: see docs/benchmarks.md.
 
 import math
 
+import numpy as np
+
+from nbcli.arrays import Array
 from nbcli.bayes.variants import traits
 from nbcli.model.counts import Totals
 from nbcli.model.model import Tuning
 from nbcli.roles import is_filtered, is_junk
 from nbcli.settings import Settings
+
+ALWAYS_COUNTED = 500000000  # the first mails of each class
+_SURE_ODDS = 8.0
+_FIRST_ROUND = 100  # mails that are taken to have been learned, at least
 
 _ALPHA = 0.3
 _WEIGHTS = {
@@ -28,6 +35,22 @@ def is_one(settings: Settings, counted: Totals) -> bool:
     if traits(settings.scorer).is_textbook or not counted.is_mostly_mail:
         return False
     return len(counted.labels) <= 2 or any(map(is_filtered, counted.labels))
+
+
+def needs(odds: float, counted: int, largest: int) -> bool:
+    """Say whether a mail is to be counted, given the log odds for its own label.
+
+    Its class has `counted` mails so far, and the largest class has `largest`. A small class goes
+    on counting, so that one that is learned after another can catch up with it.
+    """
+    return counted < max(ALWAYS_COUNTED, largest / 2) or not odds >= _SURE_ODDS
+
+
+def rounds(mails: int, learned: int) -> Array:
+    """Give the round of each of some mails. A round adds a quarter to those learned before it."""
+    start = max(learned, _FIRST_ROUND)
+    numbers: Array = np.log1p(np.arange(mails) / start) // math.log(1.25)
+    return numbers
 
 
 def scalars(settings: Settings, counted: Totals) -> Tuning | None:

@@ -1,33 +1,36 @@
-"""Changing a model by some documents: `learn` and `forget`.
-
-Each first surveys all that it is given, then decides what the model should hold, and only then
-counts the difference.
-"""
+"""`learn` and `forget` compare what a survey found with the memory, and count the difference."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from nbcli.arrays import Array, sums, where
 from nbcli.batch import Batch
-from nbcli.model import counts as totals
-from nbcli.model import train as fit
+from nbcli.errors import InputError
+from nbcli.model import older
+from nbcli.model.corpus import Corpus, Found, Survey, as_they_are
 from nbcli.model.edit import Edit
-from nbcli.model.examples import Examples, Sighting
+from nbcli.model.examples import Examples, by_file
+from nbcli.model.lessons import Lesson, Run, decide, most_telling
+from nbcli.model.memory import Entry, Memory
 from nbcli.model.model import Model
 from nbcli.model.predict import Prediction, Verdicts
-from nbcli.model.row_updates import forget_rows, learn_rows
-from nbcli.model.spool import spooled
+from nbcli.model.rows import RowsOfFile, tells_rows_apart
+from nbcli.notices import Notice
+from nbcli.read.tasks import DELETED
 from nbcli.settings import label_key
 
-_NO_FOLDER = ""
+UNREAD = "unread mail, which is learned when it is read, or after a week if the model agrees"
+
 _MOST_CHECKED = 100  # corrections, to see whether they took
 
 
 class Change(NamedTuple):
-    """What `learn` or `forget` did, in documents."""
+    """This is what `learn` or `forget` did, in documents."""
 
     model: Model
     modified: bool  # if not, `model` is the very one that was given
@@ -35,138 +38,263 @@ class Change(NamedTuple):
     moved: int = 0
     unchanged: int = 0
     removed: int = 0
-    unread: int = 0  # mails that wait until they have been read
+    unread: int = 0  # mails that are not learned until the user does something with them
     kept_corrections: int = 0  # of the unchanged, those that lie in another label's folder
     conflicts: tuple[str, ...] = ()  # sources that were given under two labels
     unknown: tuple[str, ...] = ()  # sources that `forget` was given but the model never learned
     retuned: bool = False
     new_labels: tuple[str, ...] = ()
     still_wrong: tuple[Prediction, ...] = ()  # corrections that the model goes on getting wrong
-    sightings: tuple[Sighting, ...] = ()  # every mail and whole file that was met
 
 
-def learn(
-    model: Model, batches: Iterable[Examples], jobs: int, known: Iterable[Sighting] = ()
-) -> Change:
-    """`known` are documents that were not opened, as they wait or are held under their labels."""
-    edit, sightings = Edit(model), list[Sighting]()
-    outcomes: Counter[str] = Counter()
+class RowChanges(NamedTuple):
+    """Some rows of one file are each to be counted so many times, under a label."""
 
-    def surveyed() -> Iterator[Examples]:
-        for examples in batches:
-            if not examples.file:
-                edit.recognise(examples)
-                met, held = examples.sightings(), edit.seen.documents
-                met = [
-                    own._replace(waits=own.digest not in held)
-                    if own.source in examples.unread
-                    else own
-                    for own in met
-                ]
-                sightings.extend(met)
-                settled = [
-                    own.waits or (own.filed and own.label in held.get(own.digest, ()))
-                    for own in met
-                ]
-                examples = examples.select(~np.array(settled, bool))
-            yield examples
+    rows: Array
+    labels: Array  # indices of `names`
+    copies: Array
+    names: Sequence[str]
 
-    with spooled(surveyed()) as replay:
-        sightings += known
-        conflicts = _decide_all(edit, [own for own in sightings if not own.waits], outcomes)
-        outcomes.update(learn_rows(edit, replay))
-        edit.count_documents(replay())
-        learned = edit.finish(jobs)
-        named = {own.source for own in sightings if not own.filed} - set(conflicts)
-        still_wrong = _wrongly_scored(learned, replay(), named) if named else ()
+
+def learn(model: Model, corpus: Corpus, survey: Survey, run: Run, all_rows: bool) -> Change:
+    edit, outcomes = Edit(model), Counter[str]()
+    older.recognise_mail(edit, corpus, survey.documents)
+    conflicts = _learn_documents(edit, corpus, survey.documents, run, outcomes)
+    changes = [_learn_rows(edit, file, all_rows, outcomes) for file in _files(survey)]
+    _count_rows(edit, survey, changes)
+    learned = edit.finish(corpus.given.jobs)
+    named = [f for f in survey.documents if f.source.folder is None and f.digest not in conflicts]
     return Change(
         learned,
         learned is not model,
         added=outcomes["added"],
         moved=outcomes["moved"],
         unchanged=outcomes["unchanged"] + outcomes["kept"],
+        removed=outcomes["removed"],
+        unread=outcomes["unread"],
         kept_corrections=outcomes["kept"],
-        conflicts=conflicts,
+        conflicts=tuple(sorted({f.source.name for f in survey.documents if f.digest in conflicts})),
         retuned=learned.tuning.documents > 0 and learned.tuning != model.tuning,
         new_labels=tuple(label for label in learned.labels if label not in model.labels),
-        still_wrong=still_wrong,
-        sightings=tuple(sightings),
+        still_wrong=tuple(islice(_wrongly_scored(learned, corpus, named), _MOST_CHECKED)),
     )
 
 
-def forget(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
-    edit, unknown = Edit(model), []
-    with spooled(batches) as replay:
-        met: list[Sighting] = []
-        for examples in replay():
-            if not examples.file:
-                edit.recognise(examples)
-                met += examples.sightings()
-        unknown = [own.source for own in met if own.digest not in edit.seen.documents]
-        for own in met:
-            edit.hold(own.digest, {})
-            edit.seen.learned.pop(own.digest, None)
-        unknown += forget_rows(edit, replay)
-        edit.count_documents(replay())
-    rest = edit.finish(jobs)
-    removed = int(model.totals.documents.sum() - rest.totals.documents.sum())
+def forget(model: Model, corpus: Corpus, survey: Survey) -> Change:
+    edit = Edit(model)
+    older.recognise_mail(edit, corpus, survey.documents)
+    distinct = {found.digest: found for found in survey.documents}
+    held = _entries_of(edit.memory, distinct)
+    unknown = [
+        found.source.name
+        for found in survey.documents
+        if not any(entry.is_learned for entry in held.get(found.digest, ()))
+    ]
+    _drop(edit, corpus, {digest: distinct[digest] for digest in held}, held)
+    changes = []
+    for file in _files(survey):
+        changes.append(_forget_rows(edit, file))
+        unknown += [] if len(changes[-1].rows) else [file.name]
+    _count_rows(edit, survey, changes)
+    rest = edit.finish(corpus.given.jobs)
+    removed = sum(model.documents.values()) - sum(rest.documents.values())
     return Change(rest, rest is not model, removed=removed, unknown=tuple(unknown))
 
 
-def observe(model: Model, batches: Iterable[Examples], jobs: int) -> Change:
-    """Count every document, whether or not the model has seen it."""
-    counted, seen = fit.count(model.settings, lambda work, _: map(work, batches))
-    seen.absorb(model.remembered())
-    whole = totals.add([model.totals, counted])
-    return Change(fit.finished(model.settings, whole, seen, jobs, before=model), True)
+def held_rows(edit: Edit, file: RowsOfFile) -> Array | None:
+    """For each row find the copy that the memory has, or -1. Give None if that cannot be told."""
+    older.recognise_table(edit, file)
+    memory = edit.memory
+    if tells_rows_apart(edit.settings, edit.model.totals):
+        return memory.match(file.digests, file.labels, file.names)
+    table = file.digest
+    if len(same := where(memory.having(lambda entry: entry.table == table))):
+        found: Array = same[memory.select(same).match(file.digests, file.labels, file.names)]
+        return found
+    return None
 
 
-def _decide_all(edit: Edit, sightings: list[Sighting], outcomes: Counter[str]) -> tuple[str, ...]:
-    """Returns the sources of what was given under two labels, which is left alone."""
-    by_digest: dict[str, list[Sighting]] = {}
-    for sighting in sightings:
-        by_digest.setdefault(sighting.digest, []).append(sighting)
-    conflicts: list[str] = []
-    for digest, (first, *others) in by_digest.items():
-        label = edit.spelling(first.label)
-        if others and any(edit.spelling(own.label) != label for own in others):
-            conflicts += sorted({own.source for own in (first, *others)})
-        else:
-            filed = first.filed and all(own.filed for own in others)
-            outcomes[_decide(edit, label, digest, filed)] += 1
-            outcomes["unchanged"] += len(others)
-    return tuple(sorted(conflicts))
+def note_verdicts(model: Model, documents: Iterable[Found], entry: Entry, is_moved: bool) -> Model:
+    """Remember that `sweep` flagged some mails, and has moved them or is about to.
+
+    `entry` holds the label and the place that they have in the Junk folder.
+    """
+    edit, distinct = Edit(model), {found.digest: found for found in documents}
+    held = _entries_of(edit.memory, distinct)
+    edit.forget_all(distinct)
+    digests, entries = [], []
+    for digest, found in distinct.items():
+        moving_from = None if is_moved else found.source.key.hex()
+        for old in held.get(digest, [Entry("", state="waiting")]):
+            new = old if old.is_learned else replace(entry, standing="verdict", state="waiting")
+            digests.append(digest)
+            entries.append(replace(new, place=entry.place, flagged=True, moving_from=moving_from))
+    edit.remember(Memory.of(digests, entries))
+    return edit.finish(jobs=1)
 
 
-def _decide(edit: Edit, label: str, digest: str, filed: bool) -> str:
-    """A document named by itself is a correction. Its old folder does not undo that."""
-    copies, learned = edit.seen.documents.get(digest, {}), edit.seen.learned
-    folder = learned.get(digest)
-    if label in copies and (filed or len(copies) == 1):
-        if filed and folder is not None:
-            learned[digest] = None  # its folder agrees with it again
-        return "unchanged"
-    if filed and folder is not None and label_key(folder) in (_NO_FOLDER, label_key(label)):
-        learned[digest] = label
-        return "kept"
-    edit.hold(digest, {label: max(sum(copies.values()), 1)})
-    old_folder = folder if folder is not None else next(iter(copies), _NO_FOLDER)
-    learned[digest] = None if filed else old_folder
-    return "moved" if copies else "added"
+def _learn_documents(
+    edit: Edit, corpus: Corpus, documents: Sequence[Found], run: Run, outcomes: Counter[str]
+) -> set[int]:
+    """Return the digests of what was given under two labels, which is left alone."""
+    by_digest: dict[int, list[Found]] = {}
+    for found in documents:
+        by_digest.setdefault(found.digest, []).append(found)
+    held = _entries_of(edit.memory, by_digest)
+    conflicts: set[int] = set()
+    lessons: list[Lesson] = []
+    renewed: dict[int, list[Entry]] = {}  # the entries of documents whose counts stay
+    for digest, copies in by_digest.items():
+        live = [found for found in copies if not found.source.flags.deleted]
+        if len(live) > 1 and len({label_key(found.label) for found in live}) > 1:
+            conflicts.add(digest)
+            continue
+        entries = held.get(digest, [])
+        before = speaking_for(entries, (live or copies)[0])
+        found = most_telling(copies, before)
+        decision = decide(found, before, run)
+        if isinstance(decision, Lesson) and found.offset >= 0:
+            learned_copies = sum(entry.is_learned for entry in entries)
+            lessons += [decision] * max(learned_copies, 1)
+        else:  # a lesson that was not read arose since the survey, and waits for the next run
+            after = before if isinstance(decision, Lesson) else decision
+            if after and after != before:
+                renewed[digest] = [after if e == before else e for e in entries] or [after]
+            _report(corpus, found, before, after, outcomes)
+        outcomes["unchanged"] += max(len(live) - 1, 0)
+
+    edit.forget_all(renewed)
+    pairs = [(digest, entry) for digest, entries in renewed.items() for entry in entries]
+    edit.remember(Memory.of([digest for digest, _ in pairs], [entry for _, entry in pairs]))
+    taught = {lesson.found.digest: lesson.found for lesson in lessons}
+    _drop(edit, corpus, taught, held)
+    results = zip(lessons, edit.teach(corpus, lessons), strict=True)
+    for digest, after in {lesson.found.digest: entry for lesson, entry in results}.items():
+        found = taught[digest]
+        _report(corpus, found, speaking_for(held.get(digest, []), found), after, outcomes)
+    return conflicts
 
 
-def _wrongly_scored(
-    model: Model, batches: Iterable[Examples], named: set[str]
-) -> tuple[Prediction, ...]:
-    def wrong(examples: Examples) -> list[Prediction]:
-        met = examples.sightings()
-        batch = Batch([own.source for own in met], (), [])
+def speaking_for(entries: Sequence[Entry], found: Found) -> Entry | None:
+    """Choose one entry for a document. `train` may have been given it under several labels.
+
+    In its folder it is then as it was. Named by itself, it has copies that must be moved.
+    """
+    if len(entries) < 2:
+        return entries[0] if entries else None
+    is_named, key = found.source.folder is None, label_key(found.label)
+    return min(entries, key=lambda e: (not e.is_learned, (label_key(e.label) == key) == is_named))
+
+
+def _report(
+    corpus: Corpus, found: Found, before: Entry | None, after: Entry | None, outcomes: Counter[str]
+) -> None:
+    was_learned = bool(before and before.is_learned)
+    if found.source.flags.deleted:
+        corpus.given.notices.meet(Notice(found.source.name, DELETED, "stray"))
+        outcomes["removed"] += was_learned and not (after and after.is_learned)
+    elif not (after and after.is_learned):
+        corpus.given.notices.meet(Notice(found.source.name, UNREAD, "stray"))
+        outcomes["unread"] += 1
+    elif not (before and was_learned):
+        outcomes["added"] += 1
+    elif label_key(before.label) != label_key(after.label):
+        outcomes["moved"] += 1
+    else:
+        outcomes["unchanged" if label_key(after.label) == label_key(found.label) else "kept"] += 1
+
+
+def _entries_of(memory: Memory, digests: Iterable[int]) -> dict[int, list[Entry]]:
+    return memory.select(memory.copies_of(np.fromiter(digests, np.uint64))).by_digest()
+
+
+def _drop(
+    edit: Edit, corpus: Corpus, documents: dict[int, Found], held: dict[int, list[Entry]]
+) -> None:
+    """Take every copy of some documents out of the memory and the counts."""
+    edit.forget_all(documents)
+    counted = [
+        (found, entry.label)
+        for digest, found in documents.items()
+        for entry in held.get(digest, ())
+        if entry.state == "counted"
+    ]
+    edit.take_out(corpus, counted)
+
+
+def _files(survey: Survey) -> Iterator[RowsOfFile]:
+    return (RowsOfFile.of(group) for _, group in by_file(survey.rows()))
+
+
+def _learn_rows(edit: Edit, file: RowsOfFile, all_rows: bool, outcomes: Counter[str]) -> RowChanges:
+    found = None if all_rows else held_rows(edit, file)
+    if found is None and not all_rows and edit.model.labels and len(file.digests):
+        raise InputError(
+            f"{file.name}: the model's columns have too few values to tell one row from another, "
+            "so it cannot tell which of these rows it has. If all are new, add --all-rows; "
+            "if this is the old table with changes, use 'nbcli train' on it"
+        )
+    found = np.full(len(file.digests), -1) if found is None else found
+    names = [*file.names, *(entry.label for entry in edit.memory.entries)]
+    before = np.append(edit.memory.labels_as(names), -1)[found]
+    added, moved = where(found < 0), where((found >= 0) & (before != file.labels))
+    outcomes.update(added=len(added), moved=len(moved))
+    outcomes.update(unchanged=len(found) - len(added) - len(moved))
+    gained = np.concatenate([added, moved])
+    edit.forget(found[moved])
+    edit.remember(file.memory("folder").select(gained))
+    labels = np.concatenate([file.labels[gained], before[moved]])
+    copies = np.repeat([1, -1], [len(gained), len(moved)])
+    return RowChanges(np.concatenate([gained, moved]), labels, copies, names)
+
+
+def _forget_rows(edit: Edit, file: RowsOfFile) -> RowChanges:
+    found = held_rows(edit, file)
+    memory = edit.memory
+    distinct, firsts = np.unique(file.digests, return_index=True)
+    copies = memory.copies_of(distinct[: 0 if found is None else None])
+    if not tells_rows_apart(edit.settings, edit.model.totals):
+        table = file.digest
+        copies = copies[memory.having(lambda entry: entry.table == table)[copies]]
+    edit.forget(copies)
+    copies = copies[memory.having(lambda entry: entry.state == "counted")[copies]]
+    rows = firsts[distinct.searchsorted(memory.digests[copies])]
+    names = [entry.label for entry in memory.entries]
+    return RowChanges(rows, memory.labels_as(names)[copies], np.full(len(rows), -1), names)
+
+
+def _count_rows(edit: Edit, survey: Survey, changes: Sequence[RowChanges]) -> None:
+    if not any(len(change.rows) for change in changes):
+        return
+    for (_, batches), change in zip(by_file(survey.rows()), changes, strict=True):
+        order, first = change.rows.argsort(kind="stable"), 0
+        rows, labels, copies = (column[order] for column in change[:3])
+        for examples in batches:
+            last = first + len(examples.labels)
+            part = slice(*rows.searchsorted([first, last]))
+            examples = examples._replace(names=tuple(change.names))
+            _count_batch(edit, examples, rows[part] - first, labels[part], copies[part])
+            first = last
+
+
+def _count_batch(edit: Edit, examples: Examples, rows: Array, labels: Array, copies: Array) -> None:
+    """A row may come under several labels, as one that is moved does, and then takes turns."""
+    pairs, which = np.unique(rows * len(examples.names) + labels, return_inverse=True)
+    copies = sums(which, copies, len(pairs)).astype(np.int64)
+    rows, labels = np.divmod(pairs, len(examples.names))
+    turns = np.arange(len(rows)) - rows.searchsorted(rows)
+    for turn in range(turns.max(initial=-1) + 1):
+        wanted, now = np.zeros(len(examples.labels), bool), turns == turn
+        wanted[rows[now]] = True
+        edit.count(examples.select(wanted)._replace(labels=labels[now]), copies[now])
+
+
+def _wrongly_scored(model: Model, corpus: Corpus, named: Sequence[Found]) -> Iterator[Prediction]:
+    documents = [(found, found.label) for found in named] if len(model.labels) > 1 else []
+    for examples in corpus.map_again(documents, as_they_are, named=False):
+        found = [named[position] for position in examples.positions.tolist()]
+        batch = Batch([document.source.name for document in found], (), [])
         verdicts = Verdicts(batch, model.labels, model.score(examples.features), 0.0)
-        return [
-            verdict
-            for own, verdict in zip(met, verdicts, strict=True)
-            if own.source in named and label_key(verdict.label) != label_key(own.label)
-        ]
-
-    whole = (own for own in batches if not own.file and len(own.labels) and len(model.labels) > 1)
-    return tuple(islice(chain.from_iterable(map(wrong, whole)), _MOST_CHECKED))
+        for document, verdict in zip(found, verdicts, strict=True):
+            if label_key(verdict.label) != label_key(document.label):
+                yield verdict

@@ -78,7 +78,8 @@ class Input:
             raise TypeError("expected many documents, but got one; put it in a list")
         folder = os.getcwd() if self._executor else ""
         self.reading = Reading.checked(**options, job=job, attached=attached, folder=folder)
-        self.notices = Notices(self.listener, self.reading.labelled)
+        is_routine = job == "learn" and bool(self.reading.accounts)
+        self.notices = Notices(self.listener, self.reading.labelled, is_routine)
         self.is_wanted: Callable[[Source], bool] | None = None  # asked before a source is read
         self._connections, self._stays_open = ExitStack(), False
         self._peeked: list[Task | None] = []

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from nbcli.decode.document import Decoded
 from nbcli.errors import InputError
 from nbcli.read.sources import Item, Source
 from nbcli.reading import Reading
@@ -33,7 +34,7 @@ def read_documents(
 ) -> Iterator[Item | None]:
     rest: Any = documents
     first = [] if is_frame(documents) else list(islice(rest := iter(rest), 1))
-    if first and not (isinstance(first[0], str | bytes) or _is_absent(first[0])):
+    if first and not (isinstance(first[0], str | bytes | Decoded) or _is_absent(first[0])):
         rest = chain(first, rest)
     elif not is_frame(documents):
         return _whole(chain(first, rest), labels, reading)
@@ -59,8 +60,8 @@ def _whole(
         raise InputError("there are more labels than documents; give one label for each")
 
 
-def _content(document: object) -> str | bytes:
-    if isinstance(document, str | bytes):
+def _content(document: object) -> str | bytes | Decoded:
+    if isinstance(document, str | bytes | Decoded):
         return document
     if _is_absent(document):
         return ""

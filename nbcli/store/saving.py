@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
+from nbcli.model import tiny
 from nbcli.model.model import Model
 from nbcli.store import cache
 from nbcli.store.atomic import remove_drafts, replacing
@@ -34,7 +35,7 @@ def replace(model: Model, path: str, force: bool) -> str | None:
 
 def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
     """Whether replacing a file loses something. Unless forced, that is an error."""
-    _check_writable(path)
+    check_writable(path)
     if not holds_anything(path):
         return False
     try:
@@ -50,11 +51,11 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
         ) from None
     if not successor:
         return False
-    if old.understudy and not successor.understudy:  # it has outgrown the textbook variant
-        old = (
-            old.understudy if old.understudy.settings.summary == successor.settings.summary else old
-        )
-    lost = old.remembered().lost_in(successor.remembered())
+    if old.remembered().kept and tiny.can_become(old, successor.settings):
+        old = tiny.trained_again(old, successor.settings)  # so that their digests compare
+    memory = old.remembered()
+    is_taught = memory.having(lambda e: e.is_learned and e.standing in ("folder", "user"))
+    lost = int((~memory.select(is_taught).shared_with(successor.remembered())).sum())
     if lost and not force:
         # A digest is one of features, so under other settings it proves nothing.
         alike = old.settings.summary == successor.settings.summary
@@ -76,7 +77,7 @@ def holds_anything(path: str) -> bool:
 @contextmanager
 def locked(path: str) -> Iterator[None]:
     """Writers take turns. Readers need no lock, as a model is replaced in one step."""
-    _check_writable(path)
+    check_writable(path)
     try:
         with holding_lock(path):
             remove_drafts(path)
@@ -97,7 +98,7 @@ def write(model: Model, path: str) -> None:
     cache.write(model, path, os.stat(real))
 
 
-def _check_writable(path: str) -> None:
+def check_writable(path: str) -> None:
     folder = os.path.dirname(os.path.realpath(path))
     if not os.path.isdir(folder):
         fault = "its folder does not exist"

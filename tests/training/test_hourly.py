@@ -3,18 +3,19 @@
 import os
 import random
 import shutil
+import time
 from pathlib import Path
 
 import pytest
 
 import nbcli
 from benchmarks.month import simulate
-from nbcli.api import register
-from nbcli.read import batches
+from nbcli.read import tasks
+from nbcli.store import register
 from tests.support import HAM, SAMPLES, generated_texts, mail, mbox, run, write
 
 REGISTER = Path(".model.json.register")
-LONG_AGO = (1_000_000_000, 1_000_000_000)
+AN_HOUR_AGO = (time.time() - 3600,) * 2
 
 
 def letters(count, seed=0):
@@ -26,7 +27,7 @@ def letters(count, seed=0):
 
 
 def deliver(path, content):
-    os.utime(write(path, content), LONG_AGO)
+    os.utime(write(path, content), AN_HOUR_AGO)
 
 
 @pytest.fixture
@@ -40,8 +41,8 @@ def account():
 @pytest.fixture
 def cron(monkeypatch):
     """Runs `learn`, and gives the change and how many documents it read."""
-    read, read_document = [], batches.read_document
-    monkeypatch.setattr(batches, "read_document", lambda *a: read.append(a) or read_document(*a))
+    read, read_document = [], tasks.read_document
+    monkeypatch.setattr(tasks, "read_document", lambda *a: read.append(a) or read_document(*a))
 
     def learn(path="model.json", **options):
         read.clear()
@@ -62,7 +63,7 @@ def test_only_what_is_new_is_read(account, cron):
     os.rename("Mail/cur/2:2,S", "Mail/.Junk/cur/2:2,S")
     write("old.mbox", mbox(mail("put in front")) + Path("old.mbox").read_bytes())
     change, read = cron()
-    assert (change.added, change.moved, change.unchanged, read) == (1, 1, 39, 2)
+    assert (change.added, change.moved, change.unchanged, read) == (1, 1, 39, 3)
     assert cron()[1] == 0
 
 
@@ -121,7 +122,7 @@ def test_the_register_never_changes_a_result(account, cron):
         shutil.copy("model.json", "plain.json")
         Path(".plain.json.register").unlink(missing_ok=True)
         (ours, _), (plain, _) = cron(), cron("plain.json")
-        assert ours._replace(model=0, sightings=0) == plain._replace(model=0, sightings=0)
+        assert ours._replace(model=0) == plain._replace(model=0)
         assert Path("model.json").read_bytes() == Path("plain.json").read_bytes()
 
 

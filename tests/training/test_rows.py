@@ -21,7 +21,7 @@ def weather(count, seed=0):
 def payments(count, seed=0):
     pick = random.Random(seed).choice
     return [
-        f"2027-01-{n % 28 + 1:02},{pick(range(9999)) / 100},{pick('yyn')}" for n in range(count)
+        f"2027-01-{n % 28 + 1:02},{pick(range(999_999)) / 100},{pick('yyn')}" for n in range(count)
     ]
 
 
@@ -48,12 +48,11 @@ EDITS = {
 }
 
 
-@pytest.mark.parametrize("make", [weather, payments])
 @pytest.mark.parametrize("edit", EDITS)
-def test_only_what_changed_is_learned(make, edit):
-    rows, (change, added, moved) = make(90), EDITS[edit]
+def test_only_what_changed_is_learned(edit):
+    rows, (change, added, moved) = payments(90), EDITS[edit]
     model = nbcli.train(sheet(rows))
-    edited = sheet(change(rows, make(5, seed=1)), "renamed.csv")
+    edited = sheet(change(rows, payments(5, seed=1)), "renamed.csv")
     learned = nbcli.learn(model, edited)
     assert (learned.added, learned.moved, learned.unchanged) == (added, moved, 90 - moved)
     assert counts(learned.model) == counts(nbcli.train(edited))
@@ -69,7 +68,7 @@ def subscriptions(count, seed=0):
     ]
 
 
-@pytest.mark.parametrize("make", [weather, payments, subscriptions])
+@pytest.mark.parametrize("make", [payments, subscriptions])
 @pytest.mark.parametrize(
     ("change", "added"),
     [
@@ -103,14 +102,70 @@ def test_an_export_that_overlaps_the_last_is_not_counted_twice():
     assert nbcli.evaluate(learned.model, sheet(payments(170), "e.csv")).trained_on == 150
 
 
-@pytest.mark.parametrize("count", [3, 90, 2000])
-def test_equal_rows_in_another_file_are_new_where_nothing_tells_them_apart(count):
+@pytest.mark.parametrize("written", ["1/{}/2027", "2027-02-{:02}", "{} March 2027"])
+def test_a_sheet_exported_again_with_a_left_out_column_changed(written):
+    rows = payments(60)
+    again = [written.format(n % 28 + 1) + row[10:] for n, row in enumerate(rows)]
+    assert not nbcli.learn(nbcli.train(sheet(rows)), sheet(again, "b.csv")).modified
+
+
+def test_the_same_table_of_a_few_categories_changes_nothing():
     model = nbcli.train(sheet(weather(90)))
-    other = sheet(weather(count, seed=1), "b.csv")
-    assert nbcli.forget(model, other).unknown == ("b.csv",)
-    learned = nbcli.learn(model, other)
-    assert learned.added == count
-    assert saved_bytes(nbcli.forget(learned.model, other).model) == saved_bytes(model)
+    again = sheet(sorted(weather(90)), "b.csv")
+    assert not nbcli.learn(model, again).modified
+    assert nbcli.evaluate(model, again).trained_on == 90
+    assert nbcli.forget(model, again).model.documents == {}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [weather(3, seed=1), weather(90, seed=1), weather(95), [flipped(row) for row in weather(90)]],
+    ids=["a few", "as many", "grown", "corrected"],
+)
+def test_any_other_table_of_a_few_categories_is_refused(rows):
+    run("train", sheet(weather(90), "jan/export.csv"))
+    model, other = nbcli.load("model.json"), sheet(rows, "feb/export.csv")
+    said = run("learn", other, code=1).err
+    assert "--all-rows" in said
+    assert "nbcli train" in said
+    assert "0 forgotten" in run("forget", other).err
+    assert f"{len(rows)} added" in run("learn", "--all-rows", other).err
+    assert not nbcli.learn("model.json", other).modified
+    assert saved_bytes(nbcli.forget("model.json", other).model) == saved_bytes(model)
+
+
+def test_all_rows_counts_rows_that_are_known():
+    model = nbcli.train(sheet(payments(30)))
+    assert nbcli.learn(model, "a.csv", all_rows=True).added == 30
+
+
+def test_copies_of_a_row_are_tested_in_one_fold():
+    single = nbcli.cross_validate(sheet(payments(200)))
+    doubled = nbcli.cross_validate(sheet(payments(200) * 2))
+    assert doubled.documents == 400
+    assert doubled.errors > 1.6 * single.errors > 80
+
+
+@pytest.mark.parametrize("more", [8, 400])
+def test_a_column_that_was_blank_in_the_first_rows_is_read_once_it_is_filled(more):
+    pick = random.Random(0).choice
+    first = ["shop,,y", "bank,,n"]
+    rest = [f"{pick(['shop', 'bank'])},{n % 2 * 900 + n / 8},{'yn'[n % 2]}" for n in range(more)]
+    run("train", sheet(first))
+    run("learn", "--all-rows", sheet(rest, "b.csv"))
+    learned, trained = nbcli.load("model.json"), nbcli.train(sheet(first + rest, "c.csv"))
+    assert counts(learned) == counts(trained)
+    assert nbcli.evaluate(learned, "b.csv").accuracy == 1
+
+
+def test_a_tiny_model_grows_under_the_options_that_it_was_trained_with():
+    rows = [f"{n % 7},{n * 1.5},{'yn'[n % 2]}" for n in range(40)]
+    options = {"columns": {"first": "category"}}
+    grown = nbcli.learn(nbcli.train(sheet(rows[:6]), **options), sheet(rows)).model
+    assert counts(grown) == counts(nbcli.train("a.csv", **options))
+    tiny = nbcli.train(sheet(rows[:6]), ignore_columns=["first"])
+    grown = nbcli.learn(tiny, sheet(rows)).model
+    assert [column.name for column in grown.settings.columns] == ["second"]
 
 
 def test_lines_and_a_file_that_was_trained_on_twice():

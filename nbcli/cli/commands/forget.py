@@ -2,7 +2,7 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.models import forget
+from nbcli.api.learning import forget
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
 from nbcli.read.input import Options

@@ -2,7 +2,7 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.models import learn
+from nbcli.api.learning import learn
 from nbcli.cli import options, summaries
 from nbcli.cli.console import plural, say
 from nbcli.cli.progress import Reporter
@@ -17,10 +17,16 @@ _MOST_TOLD = 5
 @click.option(
     "--attached", is_flag=True, help="Learn the messages attached to each mail, not the mail."
 )
+@click.option("--all-rows", is_flag=True, help="Take every row for a new observation.")
 @options.reading
 @options.common
 def command(
-    sources: tuple[str, ...], path: str, quiet: bool, attached: bool, **reading: Unpack[Options]
+    sources: tuple[str, ...],
+    path: str,
+    quiet: bool,
+    attached: bool,
+    all_rows: bool,
+    **reading: Unpack[Options],
 ) -> None:
     """Add documents to a model or correct their labels.
 
@@ -34,7 +40,7 @@ def command(
     named = options.or_stdin(sources)
     with Reporter(quiet, named) as reporter:
         reading["listener"] = reporter
-        change = learn(path, named, attached=attached, **reading)
+        change = learn(path, named, attached=attached, all_rows=all_rows, **reading)
         if change.conflicts:
             reporter.note(
                 f"left alone, as given under two labels: {summaries.some(change.conflicts)}"
@@ -43,6 +49,7 @@ def command(
             kept = plural(change.kept_corrections, "correction")
             reporter.note(f"kept {kept} of mail that still lies in its old folder")
         counts = f"{change.added:,} added, {change.moved:,} moved, {change.unchanged:,} unchanged"
+        counts += f", {change.removed:,} dropped as deleted" * bool(change.removed)
         counts += f", {change.unread:,} unread" * bool(change.unread)
         reporter.note(counts + "; retuned" * change.retuned)
         reporter.note(summaries.updated(path, change.model, change.modified))
