@@ -10,7 +10,7 @@ BINS = 64
 
 
 def binned(values: Counts, classes: int, reach: float, bins: int = BINS) -> Counts:
-    """From the counts of rounded numbers, those of ranges. A key is the top of its range.
+    """Turn the counts of rounded numbers into those of ranges. A key is the top of its range.
 
     A row counts towards its neighbours too, by a bell curve whose deviation is `reach` bins.
     """
@@ -37,7 +37,7 @@ def binned(values: Counts, classes: int, reach: float, bins: int = BINS) -> Coun
 
 
 def _halfway(lows: Array, highs: Array) -> Array:
-    """A number between two ranges belongs to the nearer."""
+    """Return the keys that part ranges, so that a number between two belongs to the nearer."""
     middles = rounding.number_keys((rounding.numbers_of(lows) + rounding.numbers_of(highs)) / 2)
     return np.minimum(middles, highs - np.uint64(1))
 

@@ -42,7 +42,7 @@ def class_scores(truth: Array, predicted: Array, classes: int) -> list[ClassScor
 
 
 def confusion(truth: Array, predicted: Array, classes: int) -> list[tuple[int, int, int]]:
-    """(true class, predicted class, documents) for each pair that occurs."""
+    """Return (true class, predicted class, documents) for each pair that occurs."""
     cells, counts = np.unique(truth * classes + predicted, return_counts=True)
     return [
         (*divmod(cell, classes), n) for cell, n in zip(cells.tolist(), counts.tolist(), strict=True)
@@ -55,7 +55,7 @@ def log_loss(true_posteriors: Array) -> float:
 
 
 def auc(is_positive: Array, scores: Array) -> float | None:
-    """The chance that a positive outranks a negative; a tie is half."""
+    """Return the chance that a positive outranks a negative. A tie counts as half."""
     positives, negatives = scores[is_positive], np.sort(scores[~is_positive])
     if not len(positives) or not len(negatives):
         return None
@@ -64,7 +64,7 @@ def auc(is_positive: Array, scores: Array) -> float | None:
 
 
 def calibration(confidence: Array, correct: Array) -> list[Bin]:
-    """Bins of equal width by the top label's posterior; empty ones are left out."""
+    """Bin documents by the top label's posterior, at equal widths. Empty bins are left out."""
     bins = (np.ceil(confidence * CALIBRATION_BINS).astype(np.intp) - 1).clip(
         0, CALIBRATION_BINS - 1
     )
@@ -79,8 +79,8 @@ def calibration(confidence: Array, correct: Array) -> list[Bin]:
 
 
 def calibration_error(bins: list[Bin]) -> float:
-    gaps = sum(one.documents * abs(one.confidence - one.accuracy) for one in bins)
-    return gaps / sum(one.documents for one in bins)
+    gaps = sum(bin_.documents * abs(bin_.confidence - bin_.accuracy) for bin_ in bins)
+    return gaps / sum(bin_.documents for bin_ in bins)
 
 
 def thresholds(confidence: Array, correct: Array) -> list[Threshold]:
@@ -96,7 +96,7 @@ def thresholds(confidence: Array, correct: Array) -> list[Threshold]:
 
 
 def stratified_folds(labels: Array, folds: int) -> Array:
-    """Each document's fold, as in scikit-learn's unshuffled StratifiedKFold.
+    """Return each document's fold, as in scikit-learn's unshuffled StratifiedKFold.
 
     With the documents grouped by class, in the order that the classes first appear, dealing
     them out in turn gives each fold's share of a class. The shares are then taken in order.

@@ -32,10 +32,10 @@ class Shares(Multinomial):
         self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
     ) -> Array:
         classes, rows = len(self.totals), matrix.documents
-        own = np.zeros((len(rows), classes))
-        own[np.arange(len(rows)), labels[rows]] = copies[rows]
-        left = (counts.lookup(matrix.keys, classes).repeat(matrix.uses, axis=0) - own).clip(0)
-        priors = self.documents - own
+        taken = np.zeros((len(rows), classes))
+        taken[np.arange(len(rows)), labels[rows]] = copies[rows]
+        left = (counts.lookup(matrix.keys, classes).repeat(matrix.uses, axis=0) - taken).clip(0)
+        priors = self.documents - taken
         priors /= priors.sum(axis=1, keepdims=True)
         scores = np.zeros((len(labels), classes))
         lifts = self._lift(left / priors) - self._lift(left.sum(axis=1, keepdims=True))

@@ -10,6 +10,7 @@ from nbcli.arrays import Array, Strings, owners, sums, where
 from nbcli.bayes.bins import binned
 from nbcli.bayes.rounding import EMPTY, number_keys, numbers_of, spelled
 from nbcli.features.categories import category_name
+from nbcli.features.folding import without_accents
 from nbcli.features.registry import NUMBER
 from nbcli.features.tokens import as_feature
 from nbcli.hashing import keys_of
@@ -24,9 +25,9 @@ _EMPTY = "(empty)"
 
 
 def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[str, Any]:
-    """A summary of a model or, given tokens, their counts and smoothed probabilities."""
+    """Return a summary of a model or, given tokens, their counts and smoothed probabilities."""
     fields = model.settings.fields
-    numeric = [own for own in fields if own.extractor in (NUMBER, "value")]
+    numeric = [field for field in fields if field.extractor in (NUMBER, "value")]
     summary = {
         "variant": model.variant,
         "alpha": model.tuning.alpha if model.has_alpha else None,
@@ -36,12 +37,13 @@ def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[
         "priors": model.by_label(model.totals.documents / max(sum(model.counted.values()), 1)),
     }
     if tokens:
-        numeric = [
-            own for own in numeric if column_key(own.column or "") in map(column_key, tokens)
-        ]
+        named = set(map(column_key, tokens))
+        numeric = [field for field in numeric if column_key(field.column or "") in named]
     numbers = {
-        "numbers": {own.column: _moments(model, own) for own in numeric},
-        "ranges": {own.column: _ranges(model, own) for own in numeric if own.extractor == "value"},
+        "numbers": {field.column: _moments(model, field) for field in numeric},
+        "ranges": {
+            field.column: _ranges(model, field) for field in numeric if field.extractor == "value"
+        },
     }
     if tokens:
         entries = [entry for token in tokens for entry in _look_up(model, token)]
@@ -49,6 +51,7 @@ def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[
     return summary | {
         "settings": msgspec.to_builtins(model.settings),
         "tuned_on": model.tuning.documents,
+        "importance": dict(sorted(model.tuning.importance.items(), key=lambda pair: -pair[1])),
         "fields": {field.name: _field(model, field) for field in fields},
         "top_tokens": _top_tokens(model, top),
         **numbers,
@@ -70,7 +73,7 @@ def _field(model: Model, field: Field) -> dict[str, Any]:
 
 
 def _moments(model: Model, field: Field) -> dict[str, Any]:
-    """Each class's number of values, with their mean and standard deviation."""
+    """Return each class's number of values, with their mean and standard deviation."""
     if moments := model.totals.moments.get(field.name):
         found = [(m.n, m.mean, m.variance**0.5) if m.n else (0, None, None) for m in moments]
     else:
@@ -89,16 +92,16 @@ def _moments(model: Model, field: Field) -> dict[str, Any]:
 
 
 def _ranges(model: Model, field: Field) -> dict[str, dict[str, int]]:
-    """The rows of each class in a few ranges of a number, and with an empty cell."""
+    """Count the rows of each class in a few ranges of a number, and with an empty cell."""
     values, classes = model.tables[field.name], len(model.labels)
     ranges = binned(values, classes, bins=_RANGES, reach=0)
     found = dict(zip(ranges.names.tolist(), ranges.rows.dense(classes), strict=True))
     [found[_EMPTY]] = values.lookup(np.array([EMPTY]), classes)
-    return {name: model.by_label(own.astype(int)) for name, own in found.items() if own.any()}
+    return {name: model.by_label(rows.astype(int)) for name, rows in found.items() if rows.any()}
 
 
 def _categories(model: Model, field: Field, top: int) -> dict[str, Any]:
-    """The commonest values' probabilities."""
+    """Return the probabilities of a column's commonest values."""
     table = model.tables[field.name]
     totals = table.rows.pooled()
     names = table.names.take((-totals).argsort(kind="stable")[:top]).tolist()
@@ -106,21 +109,23 @@ def _categories(model: Model, field: Field, top: int) -> dict[str, Any]:
 
 
 def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
-    """An entry for each field that knows the token. If none does, what an unseen one gets.
+    """Return an entry for each field that knows a token or, if none does, an unseen one's entry.
 
     A cell may be given as COLUMN=VALUE, and the name of a column of categories stands for them all.
     """
     entries, as_written = [], " ".join(token.encode(errors="replace").decode().split())
     column, equals, value = as_written.partition("=")
+    if model.settings.ignores_accents:
+        token, as_written, value = map(without_accents, (token, as_written, value))
     for field in model.settings.fields:
         is_named = column_key(column) == column_key(field.column or "")
         if field.extractor in _CATEGORIES:
             values = [value if is_named else as_written]
             if is_named and not equals:
                 values = list(_categories(model, field, _MOST_VALUES))
-            entries += [_entry(model, field, category_name(own)) for own in values]
+            entries += [_entry(model, field, category_name(cell)) for cell in values]
         elif field.extractor in ("value", "size") and is_named and equals:
-            entries += _of_number(model, field, value)
+            entries += _number_entries(model, field, value)
         elif _reads_text(model, field) and as_written:
             folded = as_feature(token, textbook=model.estimator(field).is_textbook)
             literal = _entry(model, field, as_written)
@@ -131,9 +136,9 @@ def _look_up(model: Model, token: str) -> list[dict[str, Any]]:
     return [entry for entry in entries if entry["known"]] or entries[:1]
 
 
-def _of_number(model: Model, field: Field, written: str) -> list[dict[str, Any]]:
-    """The entry of a number's exact value, or of its range."""
-    [column] = (own for own in model.settings.columns if own.name == field.column)
+def _number_entries(model: Model, field: Field, written: str) -> list[dict[str, Any]]:
+    """Return the entry of a number's exact value, or of its range."""
+    [column] = (column for column in model.settings.columns if column.name == field.column)
     key = number_keys(parse_numbers([written], ".", column.unit), column.digits)
     table = model.tables[field.name]
     if not table.are_ranges:
@@ -144,8 +149,8 @@ def _of_number(model: Model, field: Field, written: str) -> list[dict[str, Any]]
 
 
 def _reads_text(model: Model, field: Field) -> bool:
-    """A category's words are only a fallback, and would say everything twice."""
-    kinds = (own.kind for own in model.settings.columns if own.name == field.column)
+    """Say whether a field is of text. A category's words would only repeat its cells."""
+    kinds = (column.kind for column in model.settings.columns if column.name == field.column)
     return next(kinds, "text") == "text"
 
 
@@ -167,7 +172,7 @@ def _entry(model: Model, field: Field, name: str, key: Array | None = None) -> d
 
 
 def _top_tokens(model: Model, top: int) -> dict[str, list[dict[str, Any]]]:
-    """For each class, the words that are most times likelier in it than in the rest."""
+    """Return, for each class, the words that are most times likelier in it than in the rest."""
     found: dict[str, list[dict[str, Any]]] = {label: [] for label in model.labels}
     for field in model.settings.fields:
         if field.holds_words and _reads_text(model, field):
@@ -181,9 +186,12 @@ def _top_tokens(model: Model, top: int) -> dict[str, list[dict[str, Any]]]:
 
 
 def _telling(model: Model, field: Field, top: int) -> list[tuple[int, str, float, float]]:
-    """Ratios are worked out for each distinct row of counts, then traced to their tokens."""
-    weights, table = model.weights[field.name], model.tables[field.name]
-    rows, totals = weights.profiles, table.totals(len(model.labels))
+    """Return the class, token, count and ratio of a field's most telling features.
+
+    Ratios are worked out for each distinct row of counts, then traced to their tokens.
+    """
+    profile, rows = model.tables.profiles_of(field.name)
+    totals = model.estimator(field).totals
     row = owners(rows.sizes)
     elsewhere = sums(row, rows.values, len(rows.sizes))[row] - rows.values
     # One is added to a count and in proportion to the rest, whatever alpha is, so that a word
@@ -194,16 +202,16 @@ def _telling(model: Model, field: Field, top: int) -> list[tuple[int, str, float
 
     wanted = np.zeros(len(rows.sizes) + 1, bool)
     wanted[row[_best(rows.labels, ratios, top)]] = True
-    features = where(wanted.take(weights.profile))
-    entries, sizes = rows.entries(weights.profile[features])
+    features = where(wanted.take(profile))
+    entries, sizes = rows.entries(profile[features])
     best = _best(rows.labels[entries], ratios[entries], top)
-    entries, tokens = entries[best], table.names.take(features.repeat(sizes)[best]).tolist()
+    entries, tokens = entries[best], model.tokens(field, features.repeat(sizes)[best])
     labels, counts = rows.labels[entries].tolist(), rows.values[entries].tolist()
     return list(zip(labels, tokens, counts, ratios[entries].tolist(), strict=True))
 
 
 def _best(labels: Array, ratios: Array, top: int) -> Array:
-    """The indices of each label's highest ratios above 1."""
+    """Return the indices of each label's highest ratios above 1."""
     order = where(ratios > 1)
     order = order[np.lexsort((-ratios[order], labels[order]))]
     ranks = np.arange(len(order)) - labels[order].searchsorted(labels[order])

@@ -1,30 +1,31 @@
-"""Choosing a model's scalars, by scoring its sample with their own counts taken out."""
+"""Choosing a model's alpha, weights and biases, by scoring its sample as if it were new."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import compress
 
-import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from nbcli.arrays import Array, sums
-from nbcli.bayes.calibration import HeldOut, calibrate
+from nbcli.bayes.calibration import Expectation, HeldOut, calibrate
 from nbcli.bayes.scoring import saturation
 from nbcli.bayes.variants import traits
-from nbcli.model import counts as summing
-from nbcli.model import spam_filter
+from nbcli.features.extract import digests
+from nbcli.model import columns, counts, spam_filter
 from nbcli.model.counts import Totals
 from nbcli.model.model import Model, Tuning, estimator, tables_of
+from nbcli.model.rows import tells_rows_apart
 from nbcli.model.sample import Sample
-from nbcli.settings import RANGES, Field, Settings
+from nbcli.roles import is_filtered
+from nbcli.settings import Field, Settings
 
 _UNCAPPED_ALPHAS = (0.01, 0.1, 1.0, 10.0)  # for `mixed`, and the fields of format 1
-_DOCUMENTS_A_CLASS = 20  # with fewer texts, the untuned scalars do better
-_ENOUGH_DOCUMENTS = 400  # however many classes there are
-_VOTE_BESIDE_NUMBERS = 3.0  # as a number has three fields
+_TEXTS_A_CLASS = 20  # with fewer, the usual alpha does better than a chosen one
+_ENOUGH_TEXTS = 400  # however many classes there are
+_MOST_COPIES = 5
 _FOLDS = 10
 _MOST_SCORES = 1 << 23  # weights times documents times classes
-_MOST_WEIGHTS = 500  # with more fields, those of one extractor share a weight
+_MOST_WEIGHTS = 500  # with more fields, those of one kind share a weight
 _DIGITS = 6  # rounding hides the order in which floats were added
 
 
@@ -37,172 +38,207 @@ def untuned(settings: Settings) -> Tuning:
     return Tuning(usual if settings.fixed_alpha is None else settings.fixed_alpha)
 
 
-def tune(settings: Settings, counted: Totals, jobs: int, before: Model | None = None) -> Tuning:
-    """The scalars for some counts. Those of the model `before` stay while they are as good."""
-    old = before.tuning if before else untuned(settings)
+def tune(settings: Settings, totals: Totals, jobs: int, before: Model | None = None) -> Tuning:
+    """Return the tuning for some counts. `before` is the model that they grew from, if any."""
     if not is_tunable(settings):
-        return old
-    if spam_filter.is_one(settings, counted):
-        return spam_filter.scalars(settings, counted) or old
-    sample = counted.sample
-    if (2 * sample.drawn_from < counted.documents).any():
-        return old
-    if before and before.labels == counted.labels and sample.equals(before.totals.sample):
-        return old
-    return _fitted(settings, counted, jobs) or untuned(settings)
-
-
-def _fitted(settings: Settings, counted: Totals, jobs: int) -> Tuning | None:
-    """None when there is too little to tune on."""
-    variant, sample, classes = traits(settings.scorer), counted.sample, len(counted.labels)
-    # Equal rows are separate observations. Equal texts are copies, and are held out together.
-    taken = np.ones_like(sample.copies) if settings.variant == "tabular" else sample.copies
-    usable = taken < counted.documents[sample.labels]  # its class must outlive a document
-    groups = _groups(settings, counted)
-    usable &= usable.cumsum() <= _MOST_SCORES // max(classes * len(groups), 1)
-    observations = (sample.copies // taken)[usable]
-    sample = sample._replace(copies=taken).select(usable)
-    if not _is_enough(settings, counted, int(observations.sum())):
-        return None
-    # The sample stands for the whole model, so each class gets its share of the say.
-    say = (
-        observations
-        * (counted.documents / sums(sample.labels, observations, classes).clip(1))[sample.labels]
+        return before.tuning if before else untuned(settings)
+    fitted = before.tuning if before and before.tuning.documents else None
+    if spam_filter.is_one(settings, totals):
+        return spam_filter.scalars(settings, totals) or fitted or untuned(settings)
+    if (2 * totals.sample.drawn_from < totals.documents).any():
+        return fitted if fitted and _has_lost_its_sample(totals) else untuned(settings)
+    is_same = (
+        before and before.labels == totals.labels and before.totals.sample.equals(totals.sample)
     )
-    zeros = np.zeros((len(say), classes))
-    held_out = HeldOut(sample.labels, say * observations.sum() / say.sum(), zeros)
-    if variant.is_textbook:
-        scores = _by_folds(settings, counted, sample, variant.alphas)
-        losses = [round(held_out.cross_entropy(own), _DIGITS) for own in scores]
-        tuning = Tuning(variant.alphas[losses.index(min(losses))])
-    elif groups:
-        tuning = _weighed(settings, counted, sample, groups, held_out, jobs)
+    return fitted if fitted and is_same else _fit(settings, totals, jobs)
+
+
+def _has_lost_its_sample(totals: Totals) -> bool:
+    """Say whether the sample lacks documents that `train` would draw from, as after `prune`."""
+    never_drawn = totals.mails if any(map(is_filtered, totals.labels)) else 0
+    return bool((totals.documents - totals.sample.drawn_from).sum() > never_drawn)
+
+
+def _fit(settings: Settings, totals: Totals, jobs: int) -> Tuning:
+    groups = _groups(settings, totals)
+    sample, held_out = _hold_out(settings, totals, len(groups))
+    alphas = _alphas(settings)
+    if not _can_choose_alpha(settings, totals, round(held_out.emphasis.sum())):
+        # A table's columns must be weighed against each other, however few its rows are.
+        if settings.variant != "tabular" or len(totals.labels) < 2:
+            return untuned(settings)
+        alphas = alphas[:1]
+    if traits(settings.scorer).is_textbook:
+        scores = _score_by_folds(settings, totals, sample, alphas)
+        losses = [round(held_out.cross_entropy(at_alpha), _DIGITS) for at_alpha in scores]
+        tuning = Tuning(alphas[losses.index(min(losses))])
     else:
-        return None
-    return msgspec.structs.replace(tuning, documents=int(counted.documents.sum()))
+        tuning = _fit_weights(settings, totals, sample, held_out, groups, alphas, jobs)
+    return replace(tuning, documents=int(totals.documents.sum()))
 
 
-def _is_enough(settings: Settings, counted: Totals, size: int) -> bool:
-    classes, enough = len(counted.labels), _FOLDS
-    if settings.scorer == "weighted":
-        enough = min(_DOCUMENTS_A_CLASS * classes, _ENOUGH_DOCUMENTS)
-    minority = counted.documents.sum() - counted.documents.max(initial=0)
-    return bool(classes > 1 and size >= enough and minority >= min(enough // 2, _DOCUMENTS_A_CLASS))
-
-
-def _groups(settings: Settings, counted: Totals) -> list[list[Field]]:
-    """The fields of each weight that there is to fit."""
+def _groups(settings: Settings, totals: Totals) -> list[list[Field]]:
+    """Return the fields of each weight that there is to fit."""
+    kinds = {column.name: column.kind for column in settings.columns}
     fields = [
         field
-        for field in settings.fields
-        if not traits(field.variant).is_textbook
-        and field.counted_as in counted.sample.features.matrices
+        for field in _weighted_fields(settings)
+        if field.counted_as in totals.sample.features.matrices
     ]
-    groups: dict[str, list[Field]] = {}
+    is_wide = len(fields) > _MOST_WEIGHTS
+    groups: dict[object, list[Field]] = {}
     for field in fields:
-        name = field.extractor if len(fields) > _MOST_WEIGHTS else field.name
-        groups.setdefault(name, []).append(field)
+        key = (kinds.get(field.column or ""), field.extractor) if is_wide else field.name
+        groups.setdefault(key, []).append(field)
     return list(groups.values())
 
 
-def _weighed(
-    settings: Settings,
-    counted: Totals,
-    sample: Sample,
-    groups: list[list[Field]],
-    held_out: HeldOut,
-    jobs: int,
-) -> Tuning:
-    alphas = _alphas(settings)
-    tables = tables_of(settings, counted)
+def _weighted_fields(settings: Settings) -> list[Field]:
+    return [field for field in settings.fields if not traits(field.variant).is_textbook]
 
-    def score(field: Field) -> Array | float:
-        counts, matrix = tables[field.name], sample.features.matrices.get(field.counted_as)
-        if not matrix or not len(counts.keys):
-            return 0.0
-        variant = estimator(field, counts, counted, alphas[0])
-        scores = variant.held_out(counts, matrix, sample.labels, sample.copies, alphas)
-        if field.cap:
-            scores = scores * saturation(np.ptp(scores, axis=2, keepdims=True), field.cap)
-        return scores * _vote(field, settings)
 
-    offsets = _unweighted(settings, counted, sample, alphas)
-    with ThreadPoolExecutor(jobs) as threads:  # numpy works outside the interpreter's lock
-        zeros = np.zeros(offsets.shape)
-        fields = np.stack(list(threads.map(lambda own: sum(map(score, own), zeros), groups)), 1)
-        # A field that says nothing, such as a constant column's, must not sway the others' weights.
-        speaks = np.ptp(fields[0], axis=2).max(axis=1) > 1e-6
-        if not speaks.any():
-            return untuned(settings)
-        groups, fields = list(compress(groups, speaks)), fields.compress(speaks, axis=1)
-        fits = list(threads.map(calibrate, fields, [held_out._replace(offsets=o) for o in offsets]))
-    best = min(range(len(alphas)), key=lambda number: fits[number][0])
-    _, weights, biases = fits[best]
-    fitted = {f.name: weight for own, weight in zip(groups, weights, strict=True) for f in own}
-    return Tuning(
-        alphas[best],
-        {
-            field.name: round(
-                float(fitted.get(field.name, weights.mean())) * _vote(field, settings), _DIGITS
-            )
-            + 0
-            for field in settings.fields
-            if not traits(field.variant).is_textbook
-        },
-        dict(zip(counted.labels, (biases.round(_DIGITS) + 0).tolist(), strict=True)),
+def _hold_out(settings: Settings, totals: Totals, weights: int) -> tuple[Sample, HeldOut]:
+    """Return the documents to score, each with the copies that are taken out to score it."""
+    sample, classes = totals.sample, len(totals.labels)
+    copies = _copies_of_rows(settings, totals) if settings.variant == "tabular" else sample.copies
+    usable = copies < totals.documents[sample.labels]  # its class must outlive a document
+    usable &= usable.cumsum() <= _MOST_SCORES // max(classes * weights, 1)
+    observations = (sample.copies // copies)[usable]
+    sample = sample._replace(copies=copies).select(usable)
+    # The sample stands for the whole model, so each class counts by its share of the model.
+    per_observation = totals.documents / sums(sample.labels, observations, classes).clip(1)
+    emphasis = observations * per_observation[sample.labels]
+    emphasis *= observations.sum() / max(emphasis.sum(), 1)
+    return sample, HeldOut(sample.labels, emphasis, np.zeros((len(emphasis), classes)))
+
+
+def _copies_of_rows(settings: Settings, totals: Totals) -> Array:
+    """Return how many of each row's equals are copies of it, rather than separate observations."""
+    equals = totals.sample.copies
+    _, rows, labels = np.unique(
+        digests(totals.sample.features, settings), return_inverse=True, return_counts=True
     )
+    # Rows that disagree on the label are equal by chance, and a frequent one, like rent, recurs.
+    are_copies = tells_rows_apart(settings, totals) & (labels[rows] == 1) & (equals <= _MOST_COPIES)
+    table_copies = np.gcd.reduce(equals)  # above 1 if the whole table was given again
+    return np.where(are_copies, equals, table_copies if table_copies <= _MOST_COPIES else 1)
 
 
-def _vote(field: Field, settings: Settings) -> float:
-    """What a field's weight is pulled towards, as a multiple of the mean.
-
-    Where words and an amount each tell the classes apart, nothing else decides which is trusted.
-    """
-    has_numbers = any(own.kind == "number" for own in settings.columns)
-    is_number = field.extractor in ("value", *RANGES)
-    return (
-        _VOTE_BESIDE_NUMBERS
-        if has_numbers and not is_number and settings.variant == "tabular"
-        else 1.0
-    )
+def _can_choose_alpha(settings: Settings, totals: Totals, observations: int) -> bool:
+    classes, enough = len(totals.labels), _FOLDS
+    if settings.text == "weighted":
+        enough = min(_TEXTS_A_CLASS * classes, _ENOUGH_TEXTS)
+    minority = totals.documents.sum() - totals.documents.max(initial=0)
+    return classes > 1 and observations >= enough and minority >= min(enough // 2, _TEXTS_A_CLASS)
 
 
 def _alphas(settings: Settings) -> tuple[float, ...]:
+    variant = traits(settings.text)
+    if variant.is_textbook and settings.variant != "tabular":
+        return variant.alphas
     if settings.fixed_alpha is not None or not settings.text:
         return (untuned(settings).alpha,)
-    is_capped = any(field.cap for field in settings.fields)
-    return traits(settings.text).alphas if is_capped else _UNCAPPED_ALPHAS
+    return variant.alphas if any(field.cap for field in settings.fields) else _UNCAPPED_ALPHAS
 
 
-def _unweighted(
-    settings: Settings, counted: Totals, sample: Sample, alphas: Sequence[float]
+def _fit_weights(
+    settings: Settings,
+    totals: Totals,
+    sample: Sample,
+    held_out: HeldOut,
+    groups: list[list[Field]],
+    alphas: Sequence[float],
+    jobs: int,
+) -> Tuning:
+    """Fit the weights and biases at each alpha, and return the best."""
+    scores, spreads = _score_groups(settings, totals, sample, groups, alphas, jobs)
+    offsets = _score_unweighted(settings, totals, sample, alphas)
+    at_alphas = [held_out._replace(offsets=at_alpha) for at_alpha in offsets]
+    is_table = settings.variant == "tabular"
+    expected = Expectation.even(len(groups), len(totals.labels))
+    if is_table:
+        expected = columns.expectation(settings, totals, groups, scores[0], at_alphas[0])
+    with ThreadPoolExecutor(jobs) as threads:  # numpy works outside the interpreter's lock
+        fits = list(threads.map(calibrate, scores, at_alphas, [expected] * len(alphas)))
+    best = min(range(len(alphas)), key=lambda place: fits[place].loss)
+    fit = fits[best]
+    weights = dict.fromkeys((field.name for field in _weighted_fields(settings)), 1.0)
+    for group, weight in zip(groups, fit.weights.tolist(), strict=True):
+        weights.update((field.name, weight) for field in group)
+    return Tuning(
+        alphas[best],
+        _rounded(weights),
+        _rounded(dict(zip(totals.labels, fit.biases.tolist(), strict=True))),
+        importance=columns.importance(settings, weights, spreads[best]) if is_table else {},
+    )
+
+
+def _rounded(scalars: dict[str, float]) -> dict[str, float]:
+    return {name: round(value, _DIGITS) + 0.0 for name, value in scalars.items()}  # never -0.0
+
+
+def _score_groups(
+    settings: Settings,
+    totals: Totals,
+    sample: Sample,
+    groups: list[list[Field]],
+    alphas: Sequence[float],
+    jobs: int,
+) -> tuple[Array, list[dict[str, float]]]:
+    """Return the held-out scores, (alphas, groups, documents, classes), and the fields' spreads.
+
+    A spread is the gap between a document's best and worst class, summed over the documents.
+    """
+    tables = tables_of(settings, totals)
+    scores = np.zeros((len(alphas), len(groups), len(sample.labels), len(totals.labels)))
+    spreads: list[dict[str, float]] = [{} for _ in alphas]
+
+    def score_group(place: int) -> None:
+        for field in groups[place]:
+            table, matrix = tables[field.name], sample.features.matrices[field.counted_as]
+            if not len(table.keys) or not len(matrix.keys):
+                continue
+            variant = estimator(field, table, totals, alphas[0])
+            said = variant.held_out(table, matrix, sample.labels, sample.copies, alphas)
+            gaps = np.ptp(said, axis=2, keepdims=True)
+            factors = saturation(gaps, field.cap) if field.cap else 1.0
+            scores[:, place] += said * factors
+            for at_alpha, capped_gaps in zip(spreads, gaps * factors, strict=True):
+                at_alpha[field.name] = round(float(capped_gaps.sum()), _DIGITS)
+
+    with ThreadPoolExecutor(jobs) as threads:
+        list(threads.map(score_group, range(len(groups))))
+    return scores, spreads
+
+
+def _score_unweighted(
+    settings: Settings, totals: Totals, sample: Sample, alphas: Sequence[float]
 ) -> Array:
-    """What the prior and any textbook fields add to each score: (alphas, documents, classes)."""
-    if others := tuple(own for own in settings.fields if traits(own.variant).is_textbook):
-        scores = _by_folds(
-            msgspec.structs.replace(settings, fields=others), counted, sample, alphas
-        )
+    """Return what the prior and any textbook fields add: (alphas, documents, classes)."""
+    if textbook := tuple(field for field in settings.fields if traits(field.variant).is_textbook):
+        scores = _score_by_folds(replace(settings, fields=textbook), totals, sample, alphas)
         shifted: Array = (scores - scores.max(axis=2, keepdims=True)).clip(-1e3)
         return shifted
-    priors = counted.log_priors * traits(settings.scorer).has_prior
+    priors = totals.log_priors * traits(settings.scorer).has_prior
     return np.broadcast_to(priors, (len(alphas), len(sample.labels), len(priors)))
 
 
-def _by_folds(
-    settings: Settings, counted: Totals, sample: Sample, alphas: Sequence[float]
+def _score_by_folds(
+    settings: Settings, totals: Totals, sample: Sample, alphas: Sequence[float]
 ) -> Array:
-    """Scores from models that lack a tenth of the sample each: (alphas, documents, classes)."""
+    """Score each tenth of the sample by a model without it: (alphas, documents, classes)."""
     names = {field.name for field in settings.fields}
-    counts = {name: own for name, own in counted.counts.items() if name in names}
-    counted = counted._replace(counts=counts, sample=Sample.empty(len(counted.labels)))
-    matrices = {name: own for name, own in sample.features.matrices.items() if name in names}
+    tables = {name: table for name, table in totals.counts.items() if name in names}
+    totals = totals._replace(counts=tables, sample=Sample.empty(len(totals.labels)))
+    matrices = {name: matrix for name, matrix in sample.features.matrices.items() if name in names}
     sample = sample._replace(features=sample.features._replace(matrices=matrices))
-    scores = np.zeros((len(alphas), len(sample.labels), len(counted.labels)))
+    scores = np.zeros((len(alphas), len(sample.labels), len(totals.labels)))
     for fold in range(_FOLDS):
         held = sample.select(wanted := np.arange(len(sample.labels)) % _FOLDS == fold)
-        taken = Totals.of(held.features, counted.labels, held.labels, -held.copies)
-        rest = summing.add([counted, taken])
+        taken = Totals.of(held.features, totals.labels, held.labels, -held.copies)
+        rest = counts.add([totals, taken])
         rest = rest._replace(documents=rest.documents.clip(1))
-        for own, alpha in zip(scores, alphas, strict=True):
-            own[wanted] = Model.estimate(settings, rest, Tuning(alpha)).score(held.features).logs
+        for at_alpha, alpha in zip(scores, alphas, strict=True):
+            model = Model.estimate(settings, rest, Tuning(alpha))
+            at_alpha[wanted] = model.score(held.features).logs
     return scores

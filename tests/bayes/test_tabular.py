@@ -139,3 +139,9 @@ def test_rounding_keeps_four_digits_and_is_settled_after_once(numbers):
     assert numbers_of(keys) == approx(numbers, rel=5.001e-4, abs=1e-200)
     assert number_keys(numbers_of(keys)).tolist() == keys.tolist()
     assert (np.diff(numbers_of(np.sort(keys))) >= 0).all()
+
+
+def test_inspect_finds_a_cell_by_its_accented_spelling():
+    model = train("opção,dia,label", ["Açaí,seg,food", "Gasolina,seg,fuel"] * 15)
+    [entry] = nbcli.inspect(model, ["opção=Açaí"])["tokens"]
+    assert entry["counts"] == {"food": 15, "fuel": 0}

@@ -1,5 +1,7 @@
-"""`inspect` on a terminal."""
+"""Drawing what `inspect` reports on a terminal."""
 
+from collections.abc import Iterator
+from itertools import zip_longest
 from typing import Any
 
 from rich.console import Group, RenderableType
@@ -16,21 +18,23 @@ def draw_model(report: dict[str, Any]) -> bytes:
     if "tokens" in report:
         numbers = _numbers(report["numbers"])
         tokens = [_token(entry) for entry in report["tokens"] if entry["known"] or not numbers]
-        ranges = [_ranges(name, own) for name, own in report["ranges"].items()]
+        ranges = [_ranges(name, counts) for name, counts in report["ranges"].items()]
         return drawing.draw(numbers, *ranges, *tokens) or b"This model has no such column\n"
     return drawing.draw(
         _overview(report),
         _classes(report),
-        None if report["variant"] == "tabular" else _fields(report),
+        _columns(report) if report["variant"] == "tabular" else _fields(report),
         _top_tokens(report["top_tokens"]),
         _numbers({} if report["ranges"] else report["numbers"]),
-        *(_ranges(name, own) for name, own in report["ranges"].items() if own),
+        *(_ranges(name, counts) for name, counts in report["ranges"].items() if counts),
         *(_categories(name, values) for name, values in report["categories"].items() if values),
     )
 
 
 def _overview(report: dict[str, Any]) -> Text:
     settings, facts = report["settings"], [plural(sum(report["documents"].values()), "document")]
+    if report["counted"] != report["documents"]:
+        facts[0] += f" ({sum(report['counted'].values()):,} counted)"
     if report["alpha"] is not None:
         facts += [f"vocabulary {report['vocabulary']:,}", f"alpha {report['alpha']:g}"]
     if settings["text"] and traits(settings["text"]).is_textbook:
@@ -41,16 +45,26 @@ def _overview(report: dict[str, Any]) -> Text:
 
 
 def _classes(report: dict[str, Any]) -> RenderableType:
-    rows = (
+    totals = ["documents"] if report["counted"] == report["documents"] else ["documents", "counted"]
+    rows: Iterator[tuple[str | Text, ...]] = (
         (
             drawing.named(label),
-            f"{report['documents'][label]:,}",
+            *(f"{report[total][label]:,}" for total in totals),
             f"{prior:.6f}",
             Text(drawing.bar(prior, 24), drawing.colour(label)),
         )
         for label, prior in report["priors"].items()
     )
-    return drawing.table("class", ">documents", ">prior", "", rows=rows)
+    return drawing.table("class", *(f">{total}" for total in totals), ">prior", "", rows=rows)
+
+
+def _columns(report: dict[str, Any]) -> RenderableType | None:
+    kinds = {column["name"]: column["kind"] for column in report["settings"]["columns"]}
+    rows = [
+        (name, kinds[name], f"{share:.0%}", drawing.bar(share, 24))
+        for name, share in report["importance"].items()
+    ]
+    return drawing.table("column", "kind", ">importance", "", rows=rows) if rows else None
 
 
 def _fields(report: dict[str, Any]) -> RenderableType | None:
@@ -67,26 +81,24 @@ def _top_tokens(top: dict[str, list[dict[str, Any]]]) -> RenderableType | None:
         return None
     if len(top) > _SIDE_BY_SIDE:
         rows = [
-            (drawing.named(label), " ".join(one["token"] for one in own))
-            for label, own in top.items()
+            (drawing.named(label), " ".join(entry["token"] for entry in entries))
+            for label, entries in top.items()
         ]
         return Group(
             drawing.heading("Most telling tokens"), drawing.table("class", "tokens", rows=rows)
         )
     grid = drawing.table(*(name for label in top for name in (f" {label}", ">count", ">ratio")))
-    for rank in range(max(map(len, top.values()))):
-        cells: list[str | Text] = []
-        for own in top.values():
-            one = own[rank] if rank < len(own) else None
-            cells += (
-                [drawing.plain(f" {one['token']}"), f"{one['count']:,.6g}", f"{one['ratio']:,.1f}×"]
-                if one
-                else [""] * 3
-            )
-        grid.add_row(*cells)
+    for entries in zip_longest(*top.values()):
+        grid.add_row(*(cell for entry in entries for cell in _token_cells(entry)))
     return Group(
         drawing.heading("Most telling tokens", ", and how much likelier than in the rest"), grid
     )
+
+
+def _token_cells(entry: dict[str, Any] | None) -> tuple[str | Text, ...]:
+    if not entry:
+        return "", "", ""
+    return drawing.plain(f" {entry['token']}"), f"{entry['count']:,.6g}", f"{entry['ratio']:,.1f}×"
 
 
 def _numbers(columns: dict[str, dict[str, dict[str, Any]]]) -> RenderableType | None:
@@ -94,11 +106,11 @@ def _numbers(columns: dict[str, dict[str, dict[str, Any]]]) -> RenderableType | 
         (
             "" if place else name,
             drawing.named(label),
-            f"{own['n']:,}",
-            *(f"{own[key]:.6g}" if own["n"] else "-" for key in ("mean", "sd")),
+            f"{moments['n']:,}",
+            *(f"{moments[key]:.6g}" if moments["n"] else "-" for key in ("mean", "sd")),
         )
         for name, classes in columns.items()
-        for place, (label, own) in enumerate(classes.items())
+        for place, (label, moments) in enumerate(classes.items())
     ]
     return drawing.table("number", "class", ">values", ">mean", ">sd", rows=rows) if rows else None
 
@@ -107,11 +119,13 @@ def _ranges(name: str, ranges: dict[str, dict[str, int]]) -> RenderableType:
     def commonest(counts: dict[str, int]) -> str:
         labels = sorted(counts, key=counts.__getitem__, reverse=True)[:_SIDE_BY_SIDE]
         size = sum(counts.values())
-        return ", ".join(f"{own}: {counts[own] / size:.0%}" for own in labels if counts[own])
+        return ", ".join(
+            f"{label}: {counts[label] / size:.0%}" for label in labels if counts[label]
+        )
 
     rows = [
-        (f"{name} {own}", f"{sum(counts.values()):,}", commonest(counts))
-        for own, counts in ranges.items()
+        (f"{name} {span}", f"{sum(counts.values()):,}", commonest(counts))
+        for span, counts in ranges.items()
     ]
     return drawing.table("range", ">rows", "classes", rows=rows)
 
