@@ -1,4 +1,4 @@
-"""What a sender gains by hiding good words or passing a limit, and what the worst mail costs."""
+"""Measures what a sender gains by hiding good words or passing a limit, and the worst mail."""
 
 import base64
 import email
@@ -66,11 +66,11 @@ WORST = {
 
 
 def html_spams(files):
-    """The headers of each, less those about its content, and its first HTML part."""
+    """Yield each mail's headers, less those about its content, and its first HTML part."""
     for file in files:
         message = file.read_bytes()
         parts = email.message_from_bytes(message).walk()
-        if part := next((one for one in parts if one.get_content_type() == "text/html"), None):
+        if part := next((part for part in parts if part.get_content_type() == "text/html"), None):
             head = message.partition(b"\n\n")[0] + b"\n"
             data = part.get_payload(decode=True)
             codec = declared_codec(part.get_content_charset("")) or meta_codec(data)
@@ -84,7 +84,7 @@ def flagged(model, spams, content):
 
 
 def above(markup):
-    """On a ground of its own, as the spam's may be of any colour."""
+    """Put markup above a spam, on a background of its own, as the spam may have any colour."""
     ground = "<table style='background:#fff;color:#000;font-size:16px'><td>"
     return lambda html: f"{UTF8_HTML}\n{ground}{markup}</table>{html}"
 

@@ -1,4 +1,4 @@
-"""The scikit-learn and pandas scripts that a user would write instead: JOB INPUT MODEL."""
+"""Runs the scikit-learn and pandas scripts that a user would write instead: JOB INPUT MODEL."""
 
 import pickle
 import sys
@@ -28,7 +28,7 @@ def train_table(source):
 
 
 def classify_table(source, model):
-    """The rows, with a label and each class's posterior added."""
+    """Write the rows, with a label and each class's posterior added."""
     import pandas
 
     table = pandas.read_csv(source, keep_default_na=False)

@@ -1,4 +1,4 @@
-"""The words that nbcli reads in HTML, against those that headless Chromium paints.
+"""Compares the words that nbcli reads in HTML with those that headless Chromium paints.
 
 The pages name real spam hosts. The browser runs in a network namespace with no way out, with the
 pages' scripts off and every request refused. A word is painted if taking away all text changes
@@ -69,7 +69,7 @@ STYLES = [
 
 
 class Browser:
-    """Chromium, through its DevTools protocol on a pair of pipes."""
+    """Drives Chromium through its DevTools protocol on a pair of pipes."""
 
     def __init__(self, process):
         self._process, self._number, self._session, self._pending = process, 0, {}, b""
@@ -174,7 +174,7 @@ def corpus_pages(corpora, count):
 
 
 def generated_pages(count):
-    """Elements nested at random, with styles of their own and from a sheet."""
+    """Generate pages of elements nested at random, with styles of their own and from a sheet."""
     chance, numbers = random.Random(0), iter(range(10**9))
 
     def style():
@@ -190,7 +190,7 @@ def generated_pages(count):
 
     selectors = [".a", ".b", "div.c", ".a .d", "span", ".b > div", "section .e", ".c + .f"]
     for number in range(count):
-        sheet = "".join(f"{one}{{{style()}}}" for one in chance.sample(selectors, 3))
+        sheet = "".join(f"{name}{{{style()}}}" for name in chance.sample(selectors, 3))
         body = "".join(element(3) for _ in range(4))
         yield f"page {number}", f"{'<!doctype html>' * (number % 2)}<style>{sheet}</style>{body}"
 
@@ -218,7 +218,7 @@ def compare(chromium, name, pages, differences):
 def main():
     options = harness.arguments(__doc__)
     harness.require(options.corpora, ["spamassassin"], ["chromium", "unshare"], ["PIL"])
-    tricks = [(one[:70], one.replace("{}", "probe") + "<p>end") for one in HIDDEN + SHOWN]
+    tricks = [(html[:70], html.replace("{}", "probe") + "<p>end") for html in HIDDEN + SHOWN]
     sets = {
         "SpamAssassin": lambda: corpus_pages(options.corpora, 300),
         "generated": lambda: generated_pages(200),

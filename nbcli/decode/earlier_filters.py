@@ -16,7 +16,7 @@ _SPAM_TAGS = (
     rf"(?ai)\A(?:\s*+(?:[\[{{(<*]++ ?{_SPAM_WORD}\??(?:[ :=(]*+[\d./]++\)?)? ?[\]}})>*]++:?"
     r"|(?-i:SPAM):))++"
 )
-_SHORT_TAG = r"[^\w\s].{0,24}[^\w\s]|\S{0,16}"
+_SHORT_TAG = r"[^\w\s].{0,25}|\S{0,16}"
 
 # A report starts with SpamAssassin's own Received line. What stands above that was added later.
 _REPORT_START = (

@@ -192,35 +192,12 @@ def test_what_is_no_mail_is_refused_past_a_limit(make, reason):
 
 
 PIECES = [
-    *(
-        b"Content-Type: ",
-        b"multipart/mixed; boundary=b",
-        b"text/html",
-        b"message/rfc822",
-        b"; charset=",
-    ),
-    *(
-        b"utf-16",
-        b"idna",
-        b"hex",
-        b"utf-7",
-        b"unicode_escape",
-        b"Content-Transfer-Encoding: ",
-        b"base64",
-    ),
-    *(
-        b"quoted-printable",
-        b"\n",
-        b"\n\n",
-        b"\r",
-        b"--b\n",
-        b"--b--\n",
-        b"Subject: ",
-        b"=?",
-        b"?q?",
-        b"?b?",
-    ),
-    *(b"?=", b"<style>", b"<p hidden>", b"+2AA-", b"\\ud800", b"x-uuencode", b" ", b"From "),
+    *(b"Content-Type: ", b"multipart/mixed; boundary=b", b"text/html", b"message/rfc822"),
+    *(b"; charset=", b"utf-16", b"idna", b"hex", b"utf-7", b"unicode_escape", b"cp500"),
+    *(b"Content-Transfer-Encoding: ", b"base64", b"quoted-printable", b"x-uuencode"),
+    *(b"\n", b"\n\n", b"\r", b" ", b"--b\n", b"--b--\n", b"From ", b"Subject: ", b"[SPAM]"),
+    *(b"=?", b"?q?", b"?b?", b"?=", b"<style>", b"<p hidden>", b"+2AA-", b"\\ud800"),
+    *(b"; x-spam-type=original", b"X-Spam-Prev-"),
 ]
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import nbcli
+from nbcli.mail.bogofilter import Wordlist
 from tests.mail.agents import AGENTS, deliver
 from tests.support import HAM, ROOT, SAMPLES, SPAM, blocks, launcher, mbox, needs, run, start, write
 
@@ -190,3 +191,17 @@ def test_filing_a_mail_overrules_what_u_learned(trained):
     assert nbcli.load(trained).documents == {"ham": 44, "spam": 45}
     os.mkdir("rescued"), write("rescued/mail", SPAM)
     assert nbcli.learn(trained, "ham=rescued").model.documents == {"ham": 45, "spam": 44}
+
+
+def test_u_learns_a_mail_as_stamped_with_our_own_verdict(trained, monkeypatch):
+    learned = []
+
+    def learn(model, folder, label, **_):
+        learned.extend((label, path.read_bytes()) for path in Path(folder).iterdir())
+
+    monkeypatch.setattr(nbcli, "learn", learn)
+    verdict = Wordlist(trained, learns=True).judge(b"X-Bogosity: Ham\n" + SPAM)
+    assert (verdict.word, learned) == (
+        "Spam",
+        [("spam", f"X-Bogosity: {verdict}\n".encode() + SPAM)],
+    )

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 import nbcli
 from nbcli import limits
 from nbcli.mail.service import ServedModels
-from tests.support import HAM, SPAM, write
+from tests.support import HAM, ROOT, SPAM, blocks, needs, write
 from tests.trials import ask, serving
 
 LEARN_HAM = ("Message-class: ham", "Set: local")
@@ -63,3 +64,24 @@ def test_a_damaged_model_is_logged_once_and_the_shared_one_serves(trained):
     assert models.of(b"ann") is models.of(b"ann") is models.of(b"")
     assert ["ann.json is damaged" in line for line in logged] == [True]
     assert logged[0].startswith("using the shared model")
+
+
+@needs("spamc")
+def test_the_postfix_recipe_names_the_recipient(trained):
+    [script] = [block for block in blocks(ROOT / "docs/mail.md", "sh") if "sendmail" in block]
+    [service] = [block for block in blocks(ROOT / "docs/mail.md", "postfix") if "argv=" in block]
+    script = script.replace("-d 127.0.0.1 -p 7830", "-U socket")
+    write("filter", script.replace("/usr/sbin/sendmail", "sh sendmail"))
+    write("sendmail", 'echo "$@"; cat')
+
+    def delivered(user):
+        arguments = service.partition("postfix-filter")[2].replace("${user}", user)
+        arguments = arguments.replace("${sender}", "a@b").replace("${recipient}", f"{user}@c")
+        return subprocess.run(["sh", "filter", *arguments.split()], input=SPAM, capture_output=True)
+
+    with serving("--allow-learn", "--user-models", "users"):
+        assert b"DidSet" in ask("TELL", SPAM, "User: ann", *LEARN_HAM)
+        assert delivered("bob").stdout.startswith(b"-G -i -f a@b -- bob@c\nX-Nbcli-Label: spam\n")
+        assert delivered("Ann").stdout.endswith(SPAM)
+        assert b"X-Spam-Flag" not in delivered("Ann").stdout
+    assert delivered("bob").returncode == 75
