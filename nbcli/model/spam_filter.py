@@ -1,4 +1,4 @@
-"""A spam filter's scalars, which are fixed.
+"""A spam filter has fixed scalars, and counts only the mail that it is not yet sure of.
 
 Held-out mail has its own campaigns to go by and later mail has not, so a fit would be too sure.
 These were chosen on later mail: see docs/benchmarks.md.
@@ -15,15 +15,15 @@ from nbcli.model.model import Tuning
 from nbcli.roles import is_filtered, is_junk
 from nbcli.settings import Settings
 
-ALWAYS_COUNTED = 500000000  # the first mails of each class
+ALWAYS_COUNTED = 500  # the first mails of each class
 _SURE_ODDS = 8.0
 _FIRST_ROUND = 100  # mails that are taken to have been learned, at least
 
 _ALPHA = 0.3
 _WEIGHTS = {
     "words": 1.5, "pairs": 1.75, "skips": 0.75, "stems": 0.5, "ends": 1.25, "exact": 1.25,
-    "frame": 0.5, "subject": 0.25, "headers": 3, "shapes": 0.25, "links": 0.75, "alt": 0.5,
-    "attachments": 0.5, "sender": 1.5, "authentication": 1, "list": 0.1,
+    "frame": 0.5, "subject": 0.25, "headers": 2.5, "shapes": 0.25, "links": 0.75, "alt": 0.5,
+    "attachments": 0.5, "sender": 0.75, "authentication": 1, "list": 0.1,
 }  # fmt: skip
 _LIST_IN_SORTING = 1.25  # a list says little about spam, which it passes on, and much about folders
 # Fields repeat each other, so each counts for less where there are more of them.
@@ -54,10 +54,11 @@ def rounds(mails: int, learned: int) -> Array:
 
 
 def scalars(settings: Settings, counted: Totals) -> Tuning | None:
-    """None for fields that the weights were not chosen for."""
-    weights = {own.name: _WEIGHTS.get(own.name, 0) for own in settings.fields}
-    if not all(weights.values()):
+    """Give None for fields that the weights were not chosen for."""
+    if any(field.name not in _WEIGHTS for field in settings.fields):
         return None
+    # Format 2's `sender` holds the From domain, which `headers` has too, and accuses strangers.
+    weights = {f.name: _WEIGHTS[f.name] * (f.extractor != "sender") for f in settings.fields}
     if len(counted.labels) > 2 or not any(map(is_filtered, counted.labels)):
         weights["list"] = _LIST_IN_SORTING
     headers = counted.counts.get("headers")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import nbcli
-from benchmarks.month import simulate
+from benchmarks.users import USERS, simulate
 from nbcli.read import tasks
 from nbcli.store import register
 from tests.support import HAM, SAMPLES, generated_texts, mail, mbox, run, write
@@ -145,13 +145,12 @@ def test_a_correction_that_does_not_take_says_how_it_scores():
     assert "stdin is learned, but still scores as ham at " in said
 
 
-def test_a_week_of_mail():
-    mails = letters(210)
-    moves, deletes = (
-        simulate(name, mails, moving_days, days=7, runs_a_day=3)
-        for name, moving_days in (("mover", 7), ("deleter", 2))
+@pytest.mark.parametrize("user", USERS.values(), ids=USERS)
+def test_ten_days_of_mail(user):
+    mails = letters(300)
+    tally = simulate("Mail", user, mails[:150], mails[150:], 15)
+    assert tally["ham", True] <= 1
+    assert tally["spam", True] > 0
+    assert nbcli.load("Mail.json").documents["ham"] > sum(
+        label == "ham" for label, _ in mails[:150]
     )
-    assert 0 < deletes["spam", False] <= 1.3 * moves["spam", False]
-    held = nbcli.load("deleter.json").documents
-    assert held["ham"] == sum(label == "ham" for label, _ in mails)
-    assert list(Path("deleter/cur").glob("*,ST"))
