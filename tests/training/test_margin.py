@@ -23,9 +23,9 @@ def mails(count, first=0):
     for number in range(first, first + count):
         chance, label = random.Random(number), ("ham", "spam")[number % 2]
         received = f"Received: by mx.example; {formatdate(1.7e9 + 600 * number)}\n".encode()
-        rare = " ".join("".join(chance.choices("bcdfghaeiou", k=8)) for _ in range(20)).encode()
+        rare = " ".join("".join(chance.choices("bcdfghaeiou", k=8)) for _ in range(10)).encode()
         sample = chance.choice(samples[label][:12])
-        yield label, received + sample.removeprefix(sample.partition(b"\n")[0] + b"\n") + rare
+        yield label, received + b"Keywords: %s\n" % rare + sample
 
 
 def corpus(name, count, first=0):
