@@ -108,13 +108,13 @@ class CountTable(ByField[Counts]):
 
     def __getitem__(self, field: str) -> Counts:
         if field not in self._parts:
-            features = self.slices[field]
+            features, (profile, profiles) = self.slices[field], self.profiles_of(field)
             self._parts[field] = Counts(
                 self.feature_keys[features],
-                self.profiles.take(self.profile[features]),
+                profiles.take(profile),
                 self.names.take(features).packed(),
                 self.frequencies,
-                field in self.ranged,
+                bool(self._are_ranges[self.numbers[field]]),
             )
         return self._parts[field]
 
@@ -131,7 +131,17 @@ class CountTable(ByField[Counts]):
         """Return which of a field's profiles each of its features has, and those profiles."""
         number = self.numbers[field]
         first, last = self.profile_bounds[number : number + 2].tolist()
-        return self.profile[self.slices[field]] - first, self.profiles.between(first, last)
+        rows = self.profiles.between(first, last)
+        if self.ranged and not self._are_ranges[number]:  # only ranges are smoothed into fractions
+            rows = rows._replace(values=rows.values.astype(np.int64))
+        return self.profile[self.slices[field]] - first, rows
+
+    def profiles_at(self, found: Array) -> Array:
+        """Return the profiles of some features, or one past the last for an unknown one."""
+        if not len(self.profile):
+            return np.full(len(found), self.profiles.size)
+        profiles = self.profile.take(found, mode="clip").astype(np.intp)
+        return np.where(found < len(self.profile), profiles, self.profiles.size)
 
     def only(self, wanted: Iterable[str]) -> "CountTable":
         """Return the table with just these fields, of which any that it lacks is empty."""
@@ -147,6 +157,16 @@ class CountTable(ByField[Counts]):
         numbers = np.array([self.numbers.get(field, len(self)) for field in fields], np.intp)
         starts = self.bounds.take(numbers)
         return starts, self.bounds.take(numbers + 1, mode="clip") - starts
+
+    def without_ranges(self) -> "CountTable":
+        """Return the fields that were counted, rather than worked out from others."""
+        counted = self.only(set(self.fields) - set(self.ranged))
+        _, labels, values = counted.profiles
+        return counted.recounted(labels, values.astype(np.int64))
+
+    def packed(self) -> "CountTable":
+        """Return the table with its names in order, from where they are written out quickly."""
+        return replace(self, names=self.names.packed())
 
     def recounted(self, labels: Array, values: Array) -> "CountTable":
         """Return the table with another class and count for each entry of its profiles."""

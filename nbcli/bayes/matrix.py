@@ -129,16 +129,25 @@ class Matrices(ByField[Matrix]):
         entries = slice(self.entry_bounds[number], self.entry_bounds[number + 1])
         return self.whole.cut(self.slices[field], entries)
 
+    def picked(self, sources: Mapping[str, str]) -> "Matrices":
+        """Return a matrix, to be scored, in which each field is a copy of one of these."""
+        if tuple(sources) == tuple(sources.values()) == self.fields:
+            return self
+        return Matrices.of(
+            {field: self[source]._replace(names=None) for field, source in sources.items()}
+        )
+
     def with_names(self, names: Strings | None) -> "Matrices":
         whole = self.whole._replace(names=names)
         return Matrices(self.fields, self.bounds, self.entry_bounds, whole)
 
     def stacked(self, size: int) -> Matrix:
         """Return the matrix with a row for each field of each of `size` documents."""
-        firsts = owners(widths(self.entry_bounds))
-        firsts *= size
-        firsts += self.whole.documents
-        return self.whole._replace(documents=firsts)
+        if len(self) == 1:
+            return self.whole
+        rows = (np.arange(len(self)) * size).repeat(widths(self.entry_bounds))
+        rows += self.whole.documents
+        return self.whole._replace(documents=rows)
 
     def select(self, wanted: Array) -> "Matrices":
         """Return the rows of the documents in a mask, renumbered."""

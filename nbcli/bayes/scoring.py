@@ -14,7 +14,7 @@ from nbcli.bayes.multinomial import Logarithm, Multinomial, Terms
 from nbcli.bayes.weighted import damping
 
 _FEW_CLASSES = 6
-_FEW_PRODUCTS = 1 << 20  # too few to be worth importing scipy for
+_FEW_PRODUCTS = 1 << 18  # too few to be worth importing scipy for
 _DENSE_CELLS = 1 << 21
 
 
@@ -66,21 +66,17 @@ class Linear(NamedTuple):
             return scores
         places = np.empty(len(is_used), np.intp)
         places[used] = np.arange(len(used))
-        rows, table = places.take(profiles).repeat(matrix.uses), self.dense(used)
-        if classes > _FEW_CLASSES and len(rows) * classes > _FEW_PRODUCTS:
+        rows, table = places.take(profiles), self.dense(used)
+        if classes > _FEW_CLASSES and len(matrix.documents) * classes > _FEW_PRODUCTS:
             from scipy.sparse import coo_array
 
-            values = np.ones(len(rows)) if matrix.values is None else matrix.values.astype(float)
-            product: Array = (
-                coo_array((values, (matrix.documents, rows)), (size, len(used))) @ table
-            )
+            entries = matrix.documents, rows.repeat(matrix.uses)
+            values = np.ones(len(entries[0])) if matrix.values is None else matrix.values * 1.0
+            product: Array = coo_array((values, entries), (size, len(used))) @ table
             return product.T
         scores = np.empty((classes, size))
         for score, column in zip(scores, table.T, strict=True):
-            terms = column.take(rows)
-            if matrix.values is not None:
-                terms *= matrix.values
-            score[:] = sums(matrix.documents, terms, size)
+            score[:] = sums(matrix.documents, matrix.spread(column.take(rows)), size)
         return scores
 
 
@@ -115,6 +111,11 @@ class Weights(NamedTuple):
         # A score is linear in logs, so infinite ones can be counted apart from the finite.
         return cls(totals, linear(_finite_log), None if alpha else linear(_is_zero), idf)
 
+    def blank_scores(self, size: int) -> Array:
+        """Return zeros, (classes, size), that lie in memory as the sums of a large batch do."""
+        classes = self.totals.shape[1]
+        return np.zeros((classes, size), order="F" if classes > _FEW_CLASSES else "C")
+
     def rescaled(self, matrix: Matrix, found: Array, size: int) -> Matrix:
         """Return the matrix with the values that are scored, which differ under tf-idf."""
         if self.idf is None:
@@ -128,9 +129,7 @@ class Weights(NamedTuple):
 
         `found` is `table.find(matrices)`.
         """
-        profiles = np.full(len(found), table.profiles.size)
-        known = where(found < len(table.feature_keys))
-        profiles[known] = table.profile.take(found.take(known))
+        profiles = table.profiles_at(found)
         fields, stacked = [table.numbers[field] for field in matrices], matrices.stacked(size)
         shape, rows = (len(fields), size), len(fields) * size
         matrix = self.rescaled(stacked, found, rows)

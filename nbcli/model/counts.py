@@ -81,7 +81,8 @@ class Totals(NamedTuple):
             drawn_from=sample.drawn_from[alive].clip(0),
         )
         labels = tuple(self.labels[i] for i in kept)
-        return Totals(labels, self.documents[alive], counts, moments, sample, max(self.mails, 0))
+        documents, mails = self.documents[alive], max(self.mails, 0)
+        return Totals(labels, documents, counts.packed(), moments, sample, mails)
 
 
 def add(parts: Sequence[Totals]) -> Totals:

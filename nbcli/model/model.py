@@ -28,6 +28,9 @@ from nbcli.model.memory import Memory
 from nbcli.settings import RANGES, Field, Settings
 
 _SCORES_AT_ONCE = 1 << 18
+# A known cell says something. Known words may not, if they are in every row, like "card payment".
+_LEAST_SPREADS = {"cell": 1e-9, "whole": 1e-9, "words": 0.1}
+_MOST_SILENCE = 1 / 3  # of the columns' importance
 _Scalar = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
 
 
@@ -49,6 +52,7 @@ class Scores(NamedTuple):
 class FieldScores(NamedTuple):
     """What some of a model's fields make of a batch."""
 
+    fields: list[Field]
     matrices: Matrices  # under the names of the fields that score them
     found: Array  # (features,): their numbers in the model's table
     sums: Array  # (classes, fields, documents)
@@ -180,11 +184,18 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         return self.tables.names.take(features).tolist()
 
     def score(self, features: Features) -> Scores:
-        logs = np.zeros((len(self.labels), features.size))
+        logs = self.feature_weights.blank_scores(features.size)
         informed = np.zeros(features.size, bool)
+        speaking: dict[str, Array] = {}
         for part in self.field_scores(features):
-            logs += np.einsum("cfd,fd->cd", part.sums, part.factors)
+            # One field at a time, so that rounding does not depend on the size of the batch.
+            for terms in (part.sums * part.factors).swapaxes(0, 1):
+                logs += terms
             self._note_informed(part, features.plain, informed)
+            self._note_speaking(part, speaking)
+        # The other columns were weighed beside the silent ones, and are too sure without them.
+        silence = sum(self.tuning.importance[column] * ~rows for column, rows in speaking.items())
+        informed &= silence <= _MOST_SILENCE
         for field, normals in self.normals.items() if features.size else ():
             logs += normals.log_density(features.numbers[field]).T
             informed |= ~np.isnan(features.numbers[field])
@@ -195,35 +206,43 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         """Score the fields that count features, as many at once as a bounded memory allows."""
         if not (self.labels and features.size):
             return
-        sources = {field.name: field.counted_as for field in self.settings.fields}
-        fields = [field for field in self.tables if sources[field] in features.matrices]
+        by_name = {field.name: field for field in self.settings.fields}
+        fields = [by_name[name] for name in self.tables]
+        fields = [field for field in fields if field.counted_as in features.matrices]
         step = max(_SCORES_AT_ONCE // (features.size * len(self.labels)), 1)
+        whole = Matrices.of(features.matrices)
         for first in range(0, len(fields), step):
-            matrices, some = features.matrices, fields[first : first + step]
-            if some != list(matrices):
-                matrices = {field: matrices[sources[field]]._replace(names=None) for field in some}
-            matrices = Matrices.of(matrices)
+            some = fields[first : first + step]
+            matrices = whole.picked({field.name: field.counted_as for field in some})
             found = self.tables.find(matrices)
             sums, lengths = self.feature_weights.score(self.tables, matrices, found, features.size)
-            numbers = np.array([self.tables.numbers[field] for field in some])
-            yield FieldScores(matrices, found, sums, self.scales.factors(numbers, sums, lengths))
+            numbers = np.array([self.tables.numbers[field.name] for field in some])
+            factors = self.scales.factors(numbers, sums, lengths)
+            yield FieldScores(some, matrices, found, sums, factors)
 
     def _note_informed(self, part: FieldScores, plain: Array, informed: Array) -> None:
         """Any known feature informs a mail or a row, but only a word does a plain text."""
-        for field in self.word_fields if plain.any() else ():
-            if matrix := part.matrices.get(field):
-                found = part.found[part.matrices.slices[field]]
+        for field in part.fields if plain.any() else ():
+            if field.holds_words:
+                matrix = part.matrices[field.name]
+                found = part.found[part.matrices.slices[field.name]]
                 is_word = self.punctuation.take(self.punctuation.searchsorted(found)) != found
                 informed[matrix.documents[is_word.repeat(matrix.uses)]] = True
-        for field, features in part.matrices.slices.items():
+        for name, features in part.matrices.slices.items():
             if (informed | plain).all():
                 return
-            matrix, known = (
-                part.matrices[field],
-                part.found[features] < len(self.tables.feature_keys),
-            )
+            matrix = part.matrices[name]
+            known = part.found[features] < len(self.tables.feature_keys)
             knowing = matrix.documents[known.repeat(matrix.uses)]
             informed[knowing[~plain[knowing]]] = True
+
+    def _note_speaking(self, part: FieldScores, speaking: dict[str, Array]) -> None:
+        """Note, for each column of words, the rows whose cell or words favour any class."""
+        for place, field in enumerate(part.fields) if self.tuning.importance else ():
+            column, least = field.column or "", _LEAST_SPREADS.get(field.extractor)
+            if least and column in self.tuning.importance:
+                spreads = np.ptp(part.sums[:, place], axis=0)
+                speaking[column] = speaking.get(column, False) | (spreads > least)
 
 
 def tables_of(settings: Settings, counted: Totals) -> CountTable:
@@ -233,6 +252,7 @@ def tables_of(settings: Settings, counted: Totals) -> CountTable:
         if field.extractor in RANGES:
             reach = RANGES[field.extractor]
             derived[field.name] = binned(counts[field.counted_as], len(counted.labels), reach)
+            derived[field.name] = derived[field.name]._replace(are_ranges=True)  # even if empty
         elif field.extractor == COUNTS and counted.labels:
             derived[field.name] = including(counts[field.name], count_names(settings.columns))
     return CountTable.of({**counts, **derived}) if derived else counts

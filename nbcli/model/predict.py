@@ -74,7 +74,8 @@ class Verdicts:
         if len(self.classes) < 2:
             return "the model has fewer than two classes; learn documents of another"
         if not self.informed[document]:
-            return "the model knows nothing in it"
+            where = "the columns that it leans on" if self.batch.table else "it"
+            return f"the model knows nothing in {where}"
         if math.isnan(self.confidence[document]):
             return "every class has probability 0; train with an --alpha above 0"
         return f"no class reaches --min-confidence {self.min_confidence:g}"

@@ -36,7 +36,7 @@ class _Outline(msgspec.Struct):
     """A model, with the parts that it may hold as any mapping set apart as what they are."""
 
     model: Model
-    counts: CountTable
+    counts: CountTable | None  # None if they are what the ranges in `Model.tables` came from
     sample: Matrices
     understudy: "_Outline | None"
 
@@ -45,11 +45,13 @@ class _Outline(msgspec.Struct):
         counts, sample = model.totals.counts, model.totals.sample.features.matrices
         understudy = cls.of(model.understudy) if model.understudy else None
         bare = replace(_holding(model, {}, {}), understudy=None)
-        return cls(bare, CountTable.of(counts), Matrices.of(sample).with_names(None), understudy)
+        table = None if model.tables.ranged and counts else CountTable.of(counts)
+        return cls(bare, table, Matrices.of(sample).with_names(None), understudy)
 
     def restored(self) -> Model:
         understudy = self.understudy and self.understudy.restored()
-        return replace(_holding(self.model, self.counts, self.sample), understudy=understudy)
+        counts = self.model.tables.without_ranges() if self.counts is None else self.counts
+        return replace(_holding(self.model, counts, self.sample), understudy=understudy)
 
 
 def _holding(model: Model, counts: Mapping[str, Counts], sample: Mapping[str, Matrix]) -> Model:

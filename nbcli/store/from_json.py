@@ -165,7 +165,7 @@ def _in_order(
     """Make a field's table. Its tokens and classes may come in any order, as after `jq -S`."""
     bounds, row_bounds = np.array([0, len(keys)]), np.array([0, rows.size])
     unsorted = CountTable((field,), bounds, keys, which, rows, row_bounds, names)
-    return count_table.add([unsorted], [np.arange(classes)])
+    return count_table.add([unsorted], [np.arange(classes)]).packed()
 
 
 def _moment(sums: Sums) -> Moment:
