@@ -60,16 +60,16 @@ def expectation(
 
 
 def importance(
-    settings: Settings, weights: dict[str, float], spreads: dict[str, float]
+    settings: Settings, weights: dict[str, float], leads: dict[str, float]
 ) -> dict[str, float]:
-    """Return each column's share of the evidence, given how far each field sets classes apart."""
-    if not any(spreads.values()):  # no row could be held out
-        spreads = dict.fromkeys(weights, 1.0)
+    """Return each column's share of the evidence, given each field's lead for the true class."""
+    if not any(leads.values()):  # no row could be held out
+        leads = dict.fromkeys(weights, 1.0)
     sums: Counter[str] = Counter()
     for field in settings.fields:
-        sums.update({field.column or "": weights[field.name] * spreads.get(field.name, 0.0)})
-    total = sum(map(abs, sums.values())) or 1.0
-    return {column: round(abs(said) / total, 4) for column, said in sums.items()}
+        sums.update({field.column or "": weights[field.name] * leads.get(field.name, 0.0)})
+    total = (+sums).total() or 1.0
+    return {column: round(max(said, 0) / total, 4) for column, said in sums.items()}
 
 
 def _main_text(settings: Settings, totals: Totals) -> str | None:

@@ -151,7 +151,7 @@ def _fit_weights(
     jobs: int,
 ) -> Tuning:
     """Fit the weights and biases at each alpha, and return the best."""
-    scores, spreads = _score_groups(settings, totals, sample, groups, alphas, jobs)
+    scores, leads = _score_groups(settings, totals, sample, groups, alphas, jobs)
     offsets = _score_unweighted(settings, totals, sample, alphas)
     at_alphas = [held_out._replace(offsets=at_alpha) for at_alpha in offsets]
     is_table = settings.variant == "tabular"
@@ -169,7 +169,7 @@ def _fit_weights(
         alphas[best],
         _rounded(weights),
         _rounded(dict(zip(totals.labels, fit.biases.tolist(), strict=True))),
-        importance=columns.importance(settings, weights, spreads[best]) if is_table else {},
+        importance=columns.importance(settings, weights, leads[best]) if is_table else {},
     )
 
 
@@ -185,13 +185,14 @@ def _score_groups(
     alphas: Sequence[float],
     jobs: int,
 ) -> tuple[Array, list[dict[str, float]]]:
-    """Return the held-out scores, (alphas, groups, documents, classes), and the fields' spreads.
+    """Return the held-out scores, (alphas, groups, documents, classes), and the fields' leads.
 
-    A spread is the gap between a document's best and worst class, summed over the documents.
+    A lead is how much more a field gives the true class than the average one, over all documents.
     """
     tables = tables_of(settings, totals)
     scores = np.zeros((len(alphas), len(groups), len(sample.labels), len(totals.labels)))
-    spreads: list[dict[str, float]] = [{} for _ in alphas]
+    leads: list[dict[str, float]] = [{} for _ in alphas]
+    excess = (sample.labels[:, None] == np.arange(len(totals.labels))) - np.exp(totals.log_priors)
 
     def score_group(place: int) -> None:
         for field in groups[place]:
@@ -200,15 +201,15 @@ def _score_groups(
                 continue
             variant = estimator(field, table, totals, alphas[0])
             said = variant.held_out(table, matrix, sample.labels, sample.copies, alphas)
-            gaps = np.ptp(said, axis=2, keepdims=True)
-            factors = saturation(gaps, field.cap) if field.cap else 1.0
-            scores[:, place] += said * factors
-            for at_alpha, capped_gaps in zip(spreads, gaps * factors, strict=True):
-                at_alpha[field.name] = round(float(capped_gaps.sum()), _DIGITS)
+            if field.cap:
+                said = said * saturation(np.ptp(said, axis=2, keepdims=True), field.cap)
+            scores[:, place] += said
+            for at_alpha, lead in zip(leads, np.tensordot(said, excess).tolist(), strict=True):
+                at_alpha[field.name] = round(lead, _DIGITS)
 
     with ThreadPoolExecutor(jobs) as threads:
         list(threads.map(score_group, range(len(groups))))
-    return scores, spreads
+    return scores, leads
 
 
 def _score_unweighted(

@@ -74,6 +74,7 @@ def test_an_idle_text_does_not_outvote_columns_that_tell_the_label():
         for table in (rows, with_notes)
     )
     assert beside[0] > alone[0] - 0.05
+    assert nbcli.inspect(nbcli.train_texts(with_notes, labels))["importance"]["text"] < 0.05
 
 
 @pytest.mark.parametrize("copies", [2, 3])
@@ -121,6 +122,26 @@ def test_rows_that_are_equal_by_chance_are_separate_observations():
     model = nbcli.train_texts(rows[:600], labels[:600])
     accuracy, confidence, _ = scored(model, rows[600:], labels[600:])
     assert confidence == approx(accuracy, abs=0.04)
+
+
+@pytest.mark.parametrize("name", ["payee", "description"])
+@pytest.mark.parametrize("wording", ["{}", "POS PURCHASE {}", "CARD {reference} {} LONDON"])
+@pytest.mark.parametrize("has_type", [False, True])
+def test_an_unknown_payee_is_unsure_whatever_its_amount(name, wording, has_type):
+    chance = random.Random(0)
+
+    def payment(payee, amount, kind="card"):
+        text = wording.format(payee, reference=chance.randrange(1000, 9999))
+        return {name: text, "amount": amount} | ({"type": kind} if has_type else {})
+
+    shops = chance.choices(["Tesco Stores", "Aldi", "Lidl"], k=200)
+    rows = [payment(shop, round(chance.uniform(5, 120), 2)) for shop in shops]
+    rows += [payment("Acme Lettings", 950, "transfer") for _ in range(24)]
+    model = nbcli.train_texts(rows, ["food"] * 200 + ["rent"] * 24)
+    asked = [payment(payee, 42.5) for payee in ("Zorblax Vets", "Aldi Nord", "Tesco Stores")]
+    verdicts = nbcli.classify_many(model, asked)
+    assert [verdict.label for verdict in verdicts] == ["unsure", "food", "food"]
+    assert "columns that it leans on" in nbcli.explain(model, asked[0]).doubt
 
 
 def test_an_unknown_value_of_a_minor_column_changes_little():
