@@ -1,4 +1,4 @@
-"""What kind of file this is."""
+"""What kind of file this is shows in its name and its first bytes."""
 
 import codecs
 import os
@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from nbcli.decode.document import starts_as_mail
+from nbcli.errors import InputError
 from nbcli.read.mailboxes import starts_as_mbox
 from nbcli.settings import LABEL_NAMES, column_key
 
@@ -29,6 +30,7 @@ _BY_SUFFIX = {
 _WORKBOOKS = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 _CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # zip, and Office's before it
 _IN_WORKBOOK = rb"xl/work(?:book|sheets)|opendocument\.spreadsheet|W\0o\0r\0k\0b\0o\0o\0k\0"
+_MARKUP = rb"(?i)[\xef\xbb\xbf\xfe\xff\s]*(?:<[a-z!?]|MIME-Version:)"
 _JSON_ARRAY = rb"(?:\xef\xbb\xbf)?\s*\[\s*(?:\{|\]\s*$)"
 _JSON_LINES = rb"\s*\{.*\}\s*\n\s*\{"
 _UNSUPPORTED = {
@@ -52,7 +54,7 @@ def why_unreadable(start: bytes) -> str | None:
 
 
 def lists_files(start: bytes) -> bool:
-    """Whether this is what find, ls or notmuch prints."""
+    """Say whether this is what find, ls or notmuch prints."""
     start = start[:_LONGEST_HEADER].removeprefix(codecs.BOM_UTF8)
     *lines, _ = re.split(rb"\0|\r?\n", start + b"\n", maxsplit=10)
     paths = list(filter(None, lines))
@@ -64,20 +66,25 @@ def lists_files(start: bytes) -> bool:
 
 
 def binary_table(suffix: str, start: bytes, named: bool) -> str | None:
-    """Its kind, if it is one. A `named` file that only claims to be is damaged."""
+    """Return the kind of such a table. A `named` file that only claims to be one is damaged."""
     if start.startswith(b"PAR1\x15") or (suffix == "parquet" and start and named):
         return "parquet"
     if start.startswith(_CONTAINERS):
         has_sheets = suffix in _WORKBOOKS or (not suffix and re.search(_IN_WORKBOOK, start))
         return "workbook" if has_sheets else None
+    if suffix in _WORKBOOKS and re.match(_MARKUP, start[:1024].replace(b"\0", b"")):
+        raise InputError(
+            "it is a web page or XML under the name of a workbook; "
+            "open it in a spreadsheet, and save it as .xlsx or .csv"
+        )
     # Many programs export delimited text under the name .xls.
     return "workbook" if suffix in _WORKBOOKS and suffix != "xls" and start and named else None
 
 
 def guess_format(suffix: str, start: bytes) -> str:
-    """One of `ReadAs`, "emlx", "html", or "auto" for a mail or a text."""
+    """Return one of `ReadAs`, "emlx", "html", or "auto" for a mail or a text."""
     known = _BY_SUFFIX.get(suffix, "auto")
-    if suffix in (*_WORKBOOKS, "parquet") and b"<" not in start[:8]:
+    if suffix in (*_WORKBOOKS, "parquet"):
         return "tsv"
     if (
         known == "json"
@@ -91,7 +98,7 @@ def guess_format(suffix: str, start: bytes) -> str:
 def guess_records(
     start: bytes, columns: Sequence[str] | None, labelled: bool = False
 ) -> str | None:
-    """The format of a table whose file has no telling name.
+    """Return the format of a table whose file has no telling name.
 
     Given `columns`, it is a table only if its first line names some of them or, if it must be
     `labelled`, names a label column.

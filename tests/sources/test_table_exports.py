@@ -1,0 +1,239 @@
+"""Tables as banks, ticket systems and textbooks write them."""
+
+import os
+import sys
+
+import openpyxl
+import pyarrow.parquet
+import pytest
+from pytest import approx
+
+import nbcli
+from nbcli.read.input import Input
+from tests.support import SAMPLES, batches, objects, run, write
+
+PAYEES = {"food": ["Aldi Nord", "Corner Bakery"], "travel": ["City Metro", "Shell Station"]}
+BANK = [
+    [f"2025-01-{n + 1:02}", f"{PAYEES[label][n % 4 // 2]} {100 + n}", f"-{n + 3}.25", label]
+    for n, label in enumerate(["food", "travel"] * 12)
+]
+TICKETS = (SAMPLES / "tickets.csv").read_text()
+
+
+def lines(rows, delimiter=","):
+    return "".join(delimiter.join(row) + "\n" for row in rows)
+
+
+def batch_of(content, name="a.csv", labelled=True, **options):
+    [batch] = [b for b in batches(write(name, content), labelled=labelled, **options) if b.table]
+    return batch
+
+
+def amounts(cells, delimiter=";"):
+    table = batch_of(lines([["amount", "label"], *([c, "a"] for c in cells)], delimiter)).table
+    return table.numbers(0, table.units[0]).tolist()
+
+
+SUMMARIES = {
+    "two cells": "Account,12345678\nBalance,1204.50\n",
+    "two words": "Account,Main\nOwner,Household\n\n",
+    "padded": "Account,12345678,,\nFrom,2025-01-01,to,2025-01-31\n,,,\n",
+    "padded, no gap": "Statement,,,\nAccount,Main,EUR,\n",
+    "with a header": "Description,,Summary Amt.\nOpening,,10.50\nCredits,,0.00\nClosing,,3.25\n\n",
+    "as wide": "Account,Owner,Balance,Currency\nMain,Household,1204.50,EUR\n\n",
+    "longer than the table": "".join(f"Fact {n},{n}\n" for n in range(30)),
+}
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+@pytest.mark.parametrize("names", ["Date,Description,Amount,Category", "Tag,Wer,Betrag,Art"])
+@pytest.mark.parametrize("summary", SUMMARIES)
+def test_a_summary_above_the_header(summary, names, delimiter):
+    content = (SUMMARIES[summary] + names + "\n" + lines(BANK)).replace(",", delimiter)
+    table = batch_of(content, labelled=False).table
+    assert table.header == tuple(names.split(","))
+    assert list(map(list, zip(*table.columns, strict=True))) == BANK
+
+
+def test_a_summary_as_wide_as_a_table_of_two_columns():
+    content = "Export,March\nRows,2\n\ntext,label\nfree prize,spam\ncall me,ham\n"
+    assert list(batch_of(content).labels) == ["spam", "ham"]
+
+
+def test_a_table_below_the_table_is_no_header():
+    content = "Date,Payee,Amount,Category\n" + lines(BANK) + "\nCategory,Count,Sum,Share\n"
+    assert batch_of(content).table.header[1] == "Payee"
+
+
+@pytest.mark.parametrize("title", ["", "Konto;Haushalt\nStand;1,50\n\n"])
+@pytest.mark.parametrize("ending", [",", ";", ""])
+def test_semicolons_with_decimal_commas(title, ending):
+    header = ";".join(f"Feld {letter}" for letter in "abcdefghijklmnopqrs")
+    rows = [[f"w{n}", f"-{n},50", *["x"] * 17] for n in range(12)]
+    table = batch_of(f"{title}{header}{ending}\n{lines(rows, ';')}", labelled=False).table
+    assert table.names[:19] == tuple(header.split(";"))
+    assert table.numbers(1).tolist() == [-n - 0.5 for n in range(12)]
+
+
+def test_semicolons_inside_the_cells_of_a_table_by_commas():
+    rows = [[f"r{n}", "red;green;blue", f"c{n % 2}"] for n in range(12)]
+    assert batch_of(lines([["a", "b", "c"], *rows]), labelled=False).table.header == tuple("abc")
+
+
+@pytest.mark.parametrize(
+    "text", ['Transfer for "birthday gift"; Ref 77', 'a 5" pipe', 'for "Ann"', '"Ann" paid, twice']
+)
+def test_quotes_that_a_bank_did_not_double(text):
+    content = f'"Description","Amount"\n"Rent","-900.00"\n"{text}","-205.00"\n"Tea","-2.00"\n'
+    table = batch_of(content, labelled=False).table
+    assert list(map(list, table.columns)) == [
+        ["Rent", text, "Tea"],
+        ["-900.00", "-205.00", "-2.00"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        (["-1.100", "-2"], [-1100, -2]),
+        (["25.17 DR", "25.17 CR"], [-25.17, 25.17]),
+        (["1,025.17Dr", "$3.00 cr.", "4.50"], [-1025.17, 3, 4.5]),
+        (["25,17 EUR DR", "3,00 EUR (CR)"], [-25.17, 3]),
+        (["25.17", "25.17 CR"], [25.17, -25.17]),
+    ],
+)
+def test_amounts(cells, values):
+    assert amounts(cells) == values
+
+
+def test_debits_are_negative_to_a_model_of_signed_amounts():
+    rows = [[f"{(-1) ** n * (20 + n)}.50", ["in", "out"][n % 2]] for n in range(30)]
+    model = nbcli.train(write("a.csv", lines([["amount", "label"], *rows])))
+    found = nbcli.classify_files(model, write("b.csv", "amount\n25.17 DR\n25.17 CR\n"))
+    assert [verdict.label for verdict in found] == ["out", "in"]
+
+
+@pytest.mark.parametrize("numbers", ["1 2 3 4", "0 1 2 3", "d1 d2 d3 d4"])
+def test_a_textbooks_row_numbers_are_no_evidence(numbers):
+    words = ["Chinese Beijing Chinese", "Chinese Chinese Shanghai", "Chinese Macao"]
+    rows = zip(numbers.split(), [*words, "Tokyo Japan Chinese"], "cccj", strict=True)
+    model = nbcli.train(write("a.csv", "Doc,Words,Class\n" + lines(rows)))
+    test = write("b.csv", "Doc,Words,Class\n5,Chinese Chinese Chinese Tokyo Japan,?\n")
+    assert next(nbcli.classify_files(model, test)).posteriors["c"] == approx(0.6898, abs=1e-4)
+
+
+@pytest.mark.parametrize("cell", ["Uncategorized", "UNCATEGORISED ", "TBD", "?", "n/a", "-", "NA"])
+def test_a_placeholder_is_no_label(cell):
+    write("a.csv", TICKETS + f"T-9,chat,where is my parcel,{cell}\n" * 40)
+    assert f"{cell.strip()!r} is taken for a blank label" in run("train", "a.csv").err
+    assert nbcli.load("model.json").documents == {"billing": 30, "bug": 30, "shipping": 30}
+
+
+@pytest.mark.parametrize("labels", [["+", "-"], ["EU", "NA"], ["other", "none", "unknown"]])
+def test_classes_that_look_like_placeholders(labels):
+    assert list(batch_of("text,label\n" + lines([["a b", n] for n in labels])).labels) == labels
+
+
+def test_labels_that_a_program_gives_are_taken_as_they_are():
+    assert nbcli.train_texts([{"x": 1.5}, {"x": 2.5}], ["?", "tbd"]).labels == ("?", "tbd")
+
+
+def with_subcategory(unlabelled, blank=""):
+    rows = [[*row[1:], f"{row[3]} {n % 4}"] for n, row in enumerate(BANK)]
+    rows += [[f"Shop {n}", f"-{n}.75", blank, blank] for n in range(unlabelled)]
+    return write("a.csv", "Payee,Amount,Category,Subcategory\n" + lines(rows))
+
+
+@pytest.mark.parametrize("blank", ["", "Uncategorized"])
+def test_a_column_that_is_filled_only_beside_a_label_is_left_out(blank):
+    said = run("train", with_subcategory(6, blank)).err
+    assert "Subcategory is filled only where the label is" in said
+    assert [c.name for c in nbcli.load("model.json").settings.columns] == ["Payee", "Amount"]
+    assert len(nbcli.train("a.csv", columns={"Subcategory": "category"}).settings.columns) == 3
+
+
+def test_a_column_that_gives_the_label_away_gets_a_note():
+    assert "Subcategory alone gives the label away" in run("train", with_subcategory(0)).err
+    assert "away" not in run("train", SAMPLES / "tickets.csv", "--force").err
+
+
+def test_the_empty_rows_of_a_template_cost_no_column():
+    rows = [row[1:] for row in BANK] + [["", "0", ""]] * 50
+    model = nbcli.train(write("a.csv", "Payee,Amount,Category\n" + lines(rows)))
+    assert [column.name for column in model.settings.columns] == ["Payee", "Amount"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"<html><table><tr><td>text</td></tr></table>",
+        b"\xef\xbb\xbf\r\n\r\n\r\n\r\n  <TABLE border=1>",
+        "<table>".encode("utf-16"),
+        b'<?xml version="1.0"?><Workbook>',
+        b"MIME-Version: 1.0\nX-Document-Type: Workbook\n",
+    ],
+)
+def test_a_web_page_named_xls_is_refused(textbook, content):
+    with pytest.raises(nbcli.InputError, match=r"a\.xls: it is a web page.*save it as"):
+        list(nbcli.classify_files(textbook, write("a.xls", content)))
+
+
+def test_the_sheet_with_the_models_columns_is_read():
+    book = openpyxl.Workbook()
+    for row in [["Category", "Sum"], ["food", 12]]:
+        book.active.append(row)
+    sheet = book.create_sheet("Data")
+    for row in [["Date", "Payee", "Amount", "Category"], *BANK]:
+        sheet.append(row)
+    book.save("a.xlsx")
+    run("train", "a.xlsx", "--sheet", "data")
+    assert len(objects("classify", "a.xlsx")) == len(BANK)
+    book.copy_worksheet(sheet)
+    book.save("a.xlsx")
+    assert "--sheet: Data, Data Copy" in run("classify", "a.xlsx", code=1).err
+
+
+def test_a_label_that_is_merged_down_its_column_is_that_of_each_row():
+    book = openpyxl.Workbook()
+    for row in [["text", "label"], ["win now", "spam"], ["free prize"], ["call me", "ham"]]:
+        book.active.append([None, *row])
+    book.active.merge_cells("C2:C3")
+    book.save("a.xlsx")
+    assert nbcli.train("a.xlsx").documents == {"ham": 1, "spam": 2}
+
+
+def test_parquet_with_nanoseconds_needs_no_pandas():
+    stamp, times = pyarrow.timestamp("ns"), [1_700_000_000_123_456_789, 1]
+    columns = {
+        "at": pyarrow.array(times, stamp),
+        "zoned": pyarrow.array(times, pyarrow.timestamp("ns", "UTC")),
+        "took": pyarrow.array(times, pyarrow.duration("ns")),
+        "clock": pyarrow.array([5, 1], pyarrow.time64("ns")),
+        "all": pyarrow.array([[t] for t in times], pyarrow.list_(stamp)),
+        "one": pyarrow.array([{"at": t} for t in times], pyarrow.struct([("at", stamp)])),
+    }
+    table = pyarrow.table(columns | {"text": ["free prize", "call me"], "label": ["spam", "ham"]})
+    pyarrow.parquet.write_table(table, "a.parquet")
+    write("absent/pandas.py", "raise ImportError")
+    paths = os.pathsep.join([os.path.abspath("absent"), *sys.path])
+    run("train", "a.parquet", "--text-column", "text", env=os.environ | {"PYTHONPATH": paths})
+    [batch] = batches("a.parquet")
+    assert batch.table.columns[0][0] == "2023-11-14 22:13:20.123456"
+
+
+def test_a_tables_objects_read_back_as_the_same_rows():
+    content = "id;mass;paid;note;label;nbcli_guess\n7;1,234 kg;3,00 DR;a;x;\n9;1.500,5 kg;;b;y;\n"
+    table = batch_of(content, ignore_columns=["note"]).table
+    assert table.objects() == [
+        {"id": "7", "mass": "1.2340 kg", "paid": "-3"},
+        {"id": "9", "mass": "1500.5 kg", "paid": ""},
+    ]
+    [again] = [batch.table for batch in Input({}, documents=table.objects()).peek()]
+    assert again.numbers(1, "kg").tolist() == table.numbers(1, "kg").tolist()
+
+
+def test_rows_differ_where_another_column_stands_in_for_the_text(textbook):
+    for model in (textbook, nbcli.train(write("b.csv", "text,label\na b,x\nc d,y\n"))):
+        table = batch_of("id,tweet,label\n1,free it,a\n2,call me,a\n3,free it,b\n").table
+        first, second, third = table.digests(model.settings)
+        assert first == third != second
