@@ -1,4 +1,4 @@
-"""How sources are to be read: what the user asked for, and what the job needs."""
+"""Sources are read according to what the user asked for and what the job needs."""
 
 import codecs
 import os
@@ -33,7 +33,7 @@ class Reading(NamedTuple):
     # The rest is the job's.
     job: Job = "answer"
     folder: str = ""  # where relative paths start, for workers that have another
-    output: str = ""  # a file that will be written, and so must be no source but a table
+    output: str = ""  # a file that will be written, and so must be no source
     settings: Settings | None = None  # the model's, if there is one yet
     batch_documents: int = limits.BATCH_DOCUMENTS
 
@@ -43,7 +43,7 @@ class Reading(NamedTuple):
             options[key] = (options[key],) if isinstance(options[key], str) else (*options[key],)
         given = options.pop("account", None)
         accounts = [given] if isinstance(given, str | os.PathLike) else given or ()
-        options["accounts"] = tuple(_path("--account", one) for one in accounts)
+        options["accounts"] = tuple(_path("--account", account) for account in accounts)
         if options.get("files_from") is not None:
             options["files_from"] = _path("--files-from", options["files_from"])
         kinds = dict(options.pop("columns", None) or {})
@@ -61,7 +61,7 @@ class Reading(NamedTuple):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """The model's, which help to find a header."""
+        """Name the model's columns, which help to find a header."""
         return tuple(column.name for column in self.settings.columns) if self.settings else ()
 
     @property

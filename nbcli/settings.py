@@ -1,4 +1,4 @@
-"""The choices made at training, which travel in the model."""
+"""The choices made at training travel in the model."""
 
 import unicodedata
 from functools import lru_cache
@@ -35,7 +35,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
 
 
 class Field(Struct, frozen=True, omit_defaults=True):
-    """One table of a model."""
+    """A field is one kind of feature, which a model counts and weighs apart from the others."""
 
     name: str
     extractor: str  # a name in `features.registry`
@@ -49,7 +49,7 @@ class Field(Struct, frozen=True, omit_defaults=True):
 
     @property
     def counted_as(self) -> str:
-        """The field whose counts this one is estimated from."""
+        """Name the field whose counts this one is estimated from."""
         return f"{self.column}/value" if self.extractor in RANGES else self.name
 
 
@@ -70,12 +70,12 @@ class Settings(Struct, frozen=True):
 
     @property
     def by_column(self) -> bool:
-        """Whether each column has fields of its own. If not, a document is one text."""
-        return self.variant != self.text or any(own.kind == "count" for own in self.columns)
+        """Say whether each column has fields of its column. If not, a document is one text."""
+        return self.variant != self.text or any(column.kind == "count" for column in self.columns)
 
     @property
     def scorer(self) -> Variant | None:
-        """The variant whose traits the model has."""
+        """Name the variant whose traits the model has."""
         return self.variant if self.variant == "tabular" else self.text
 
     @property
@@ -84,16 +84,20 @@ class Settings(Struct, frozen=True):
         details = [f"--features {self.features} --ngrams {self.ngrams}"] if self.text else []
         details += ["without accents"] * self.ignores_accents
         details += sorted(f"{field.name}: {field.variant}" for field in self.fields)
-        details += sorted(f"{own.name} in {own.unit}" for own in self.columns if own.unit)
         details += sorted(
-            f"{own.name} to {own.digits} digits" for own in self.columns if own.digits > 4
+            f"{column.name} in {column.unit}" for column in self.columns if column.unit
+        )
+        details += sorted(
+            f"{column.name} to {column.digits} digits"
+            for column in self.columns
+            if column.digits > 4
         )
         return f"{self.variant} ({', '.join(details)})"
 
 
 @lru_cache(maxsize=1 << 13)
 def label_key(label: str) -> str:
-    """One spelling for "Red ", "RED" and "red.", in any Unicode form, and for "2" and "2.0"."""
+    """Spell "Red ", "RED" and "red." alike, in any Unicode form, and "2" like "2.0"."""
     key = unicodedata.normalize("NFKC", label.strip()[:_LONGEST_KEY]).strip().casefold()
     whole, _, fraction = key.replace(",", ".").partition(".")
     if whole.removeprefix("-").isdigit() and fraction in ("0", "00"):

@@ -1,4 +1,4 @@
-"""From the user's options and a look at the data, a model's settings."""
+"""A model's settings are chosen from the user's options and a look at the data."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
@@ -31,7 +31,7 @@ _CAP = 2.0  # see `bayes.scoring.saturation`
 
 
 class Recipe(NamedTuple):
-    """`train`'s options."""
+    """These are `train`'s options."""
 
     variant: Variant | Literal["auto"] = "auto"
     alpha: float | Literal["auto"] | None = None
@@ -181,13 +181,12 @@ def _columns(variant: str, table: "Table | None") -> tuple[Column, ...]:
     columns = model_columns(variant, table)
     if variant != "tabular":
         return columns
-    numbers = {
-        own: table.numbers(table.names.index(own.name), own.unit)
-        for own in columns
-        if own.kind == "number"
-    }
+    places = {name: index for index, name in enumerate(table.names)}
     return tuple(
-        replace(own, digits=digits_for(numbers[own])) if own in numbers else own for own in columns
+        replace(column, digits=digits_for(table.numbers(places[column.name], column.unit)))
+        if column.kind == "number"
+        else column
+        for column in columns
     )
 
 

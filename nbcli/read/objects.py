@@ -38,7 +38,7 @@ def read_documents(
         rest = chain(first, rest)
     elif not is_frame(documents):
         return _whole(chain(first, rest), labels, reading)
-    from nbcli.tables.in_memory import read_rows_in_memory
+    from nbcli.tables.read import read_rows_in_memory
 
     return read_rows_in_memory(rest, is_frame(documents), labels, reading)
 

@@ -11,7 +11,7 @@ from nbcli.notices import Notice
 from nbcli.settings import Column, ColumnKind, Settings, column_key
 from nbcli.tables.kinds import TEXT_NAMES, as_counts, filled
 from nbcli.tables.numbers import SIDES, SIGNS, Numbers, ambiguous_cell, is_missing, parse_numbers
-from nbcli.tables.table import Table, find_column, listed
+from nbcli.tables.table import Table, column_indices, listed
 
 # What each kind of column becomes under a variant. Any other is left out.
 _BECOMES: dict[str, dict[str, ColumnKind]] = {
@@ -75,7 +75,8 @@ def column_notes(columns: Sequence[Column], table: Table) -> list[str]:
 
 def with_model_columns(batch: Batch, table: Table, settings: Settings) -> Batch:
     """Give a batch the texts or the typed columns that a model reads."""
-    places = {column: find_column(table.header, column.name) for column in settings.columns}
+    indices = column_indices(table.header)
+    places = {column: indices.get(column_key(column.name)) for column in settings.columns}
     found = {column: index for column, index in places.items() if index is not None}
     if len(found) < len(places) and (found or settings.by_column):
         _go_without(batch, table, settings, [c.name for c in places if c not in found])

@@ -54,11 +54,13 @@ def _agreement(sample: str, dialect: Dialect, known: set[str]) -> tuple[float, .
     rows = list(filter(None, rows))
     width = _usual([len(row) for row in rows if len(row) > 1])
     agreeing = [row for row in rows if len(row) == width]
-    wide = [row for row in rows[:TITLE_ROWS] if len(row) >= width > 0]
-    names = max((len(_known_names(row, known)) for row in wide), default=0)
+    bulk = rows[len(rows) // 2 :]  # below any summary
+    is_agreed = 2 * sum(len(row) == width for row in bulk) > len(bulk) + len(broken)
     is_first = bool(agreeing) and agreeing[0] is rows[0]
-    if not (names or is_first or 2 * len(agreeing) > len(rows) + len(broken)):
+    if not (is_agreed or is_first):
         return ()
+    top = [row for row in rows[: TITLE_ROWS if is_agreed else 1] if len(row) >= width]
+    names = max((len(_known_names(row, known)) for row in top), default=0)
     if dialect.delimiter == ",":
         agreeing = [row for row in agreeing if not _splits_a_number(row)]
     return names, len(agreeing) + is_first * len(rows) / 4, width

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import compress
 
 import numpy as np
 
@@ -114,15 +115,14 @@ def only_beside_labels(sample: Table, labels: Sequence[str], columns: list[int])
 
 def gives_labels_away(cells: Sequence[str], labels: Sequence[str]) -> bool:
     """Say whether each of a column's values, which repeat, always comes with the same label."""
-    pairs = [(cell, label) for cell, label in zip(cells, labels, strict=True) if label]
-    values = {cell for cell, _ in pairs}
-    if len(pairs) < max(_FEWEST_LABELLED, 2 * len(values)):
+    pairs = Counter(compress(zip(cells, labels, strict=True), labels))
+    if pairs.total() < max(_FEWEST_LABELLED, 2 * len(pairs)):
         return False
     commonest: dict[str, tuple[str, int]] = {}
-    for (cell, label), count in Counter((c, label_key(n)) for c, n in pairs).most_common():
+    for (cell, label), count in pairs.most_common():
         commonest.setdefault(cell, (label, count))
     classes, counts = zip(*commonest.values(), strict=True)
-    return len(set(classes)) > 1 and sum(counts) >= 0.99 * len(pairs)
+    return len(set(classes)) > 1 and sum(counts) >= 0.99 * pairs.total()
 
 
 def label_notes(labels: Iterable[str]) -> list[str]:

@@ -22,6 +22,7 @@ from nbcli.tables.table import Schema, Table, find_column, rows_at_once
 from nbcli.tables.write import SWAP_LINE_ENDS
 
 _START_BYTES = 1 << 19
+_COLUMNS_IN_A_BLOCK, _MOST_BLOCKS = 128, 32
 _WHOLE_JSON = re.compile(rb"\s*(?:\[|\{[ \t\r]*\n)")
 _LIST = re.compile(rb'\[(?:(?<=":\[)|(?<=": \[)|(?<="\[)"")')  # in JSON, or quoted in CSV
 
@@ -48,6 +49,7 @@ def read_text_table(
     else:
         dialect, width = Dialect(), formats.count_keys(start.decode(errors="replace"))
     most = rows_at_once(width, reading.batch_documents)
+    blocks = _joined(blocks, width // _COLUMNS_IN_A_BLOCK)
     first_line = 1 + (dialect.title + dialect.header).count(b"\n")
     schema = Schema(source, header)
     runs = (
@@ -58,6 +60,18 @@ def read_text_table(
         if records and codecs:
             records = records._replace(dialect=dialect._replace(encoding=codecs[0]))
         yield records
+
+
+def _joined(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
+    """A batch pays for each column, so a wide table is read several blocks at a time."""
+    held = []
+    for block in blocks:
+        held.append(block)
+        if block == PAUSE or len(held) >= min(count, _MOST_BLOCKS):
+            yield from [b"".join(held)] + [PAUSE] * (block == PAUSE and len(held) > 1)
+            held.clear()
+    if held:
+        yield b"".join(held)
 
 
 def read_binary_table(

@@ -12,7 +12,7 @@ from nbcli.settings import GUESS, LABEL_NAMES, column_key
 from nbcli.tables import labels as labelling
 from nbcli.tables.kinds import filled, is_row_number, kind_of
 from nbcli.tables.numbers import decimal_mark, unit_of
-from nbcli.tables.table import Schema, Table, find_column, listed
+from nbcli.tables.table import Schema, Table, column_indices, find_column, listed
 from nbcli.tables.write import PREFIX, VERDICT
 
 _EVIDENCE = ("number", "code", "category", "text")
@@ -26,19 +26,24 @@ def infer_schema(
     """`sample` is drawn from so many `rows`. Among `exact_labels` none is a placeholder."""
     header, outputs = sample.header, find_outputs(sample.header)
     values = list(map(filled, sample.columns))
-    kinds = [kind_of(name, cells, rows) for name, cells in zip(header, values, strict=True)]
-    if len(header) > 2 and not header[0].isdigit() and is_row_number(sample.columns[0]):
-        kinds[0] = "identifier"
-    for index, name in enumerate(sample.names):
-        if index in outputs or _LIKE_OUTPUT.match(name):
-            kinds[index] = "output"
-    known = reading.settings.columns if reading.settings else ()
-    for column in known:
-        found = find_column(header, column.name)
-        if found is not None and (kinds[found], column.kind) != ("code", "number"):
-            kinds[found] = "number" if column.kind == "count" else column.kind
+    known, indices = reading.settings.columns if reading.settings else (), column_indices(header)
+    learned = {
+        indices[column_key(column.name)]: "number" if column.kind == "count" else column.kind
+        for column in known
+        if column_key(column.name) in indices
+    }
     asked = _asked_kinds(header, reading)
-    kinds = [asked.get(index, kind) for index, kind in enumerate(kinds)]
+    given: dict[int, str] = {**learned, **asked}
+
+    def judged(index: int, name: str) -> str:
+        if index in outputs or _LIKE_OUTPUT.match(name):
+            return "output"
+        is_first_of_many = index == 0 and len(header) > 2 and not name.isdigit()
+        if is_first_of_many and is_row_number(sample.columns[0]):
+            return "identifier"
+        return kind_of(name, values[index], rows)
+
+    kinds = [given.get(index) or judged(index, name) for index, name in enumerate(header)]
     label = _label_column(sample, kinds, reading)
     if reading.text_columns:
         kinds = [k if i in asked or k == "output" else "ignored" for i, k in enumerate(kinds)]
@@ -47,10 +52,9 @@ def infer_schema(
             raise InputError(f"two columns are named {header[label].strip()!r}; rename one")
         kinds[label] = "label"
 
-    measured = [i for i, kind in enumerate(kinds) if kind in ("number", "code")]
-    read = {find_column(header, column.name) for column in known} or set(measured)
+    measured = {i for i, kind in enumerate(kinds) if kind in ("number", "code")}
     usual = next((column.decimal for column in known if column.decimal), "")
-    numbers = chain.from_iterable(values[i] for i in measured if i in read)
+    numbers = chain.from_iterable(values[i] for i in measured if i in learned or not known)
     written = Counter(() if label is None else sample.columns[label])
     # A model of an earlier release may hold a placeholder as a class, and can forget it.
     is_exact = exact_labels or reading.job == "forget"
@@ -75,7 +79,7 @@ def infer_schema(
     )
     if label is None or reading.label or not reading.labelled:
         return schema
-    return _beside_labels(replace(sample, schema=schema), asked, is_new=not reading.settings)
+    return _beside_labels(replace(sample, schema=schema), given, is_new=not reading.settings)
 
 
 def _asked_kinds(header: tuple[str, ...], reading: Reading) -> dict[int, str]:
@@ -137,25 +141,26 @@ def _few_valued_of_two(sample: Table, kinds: list[str], named: list[int]) -> int
     )
 
 
-def _beside_labels(sample: Table, asked: dict[int, str], is_new: bool) -> Schema:
-    """Return the schema with what the labels show. A new model's columns may leak them."""
+def _beside_labels(sample: Table, given: dict[int, str], is_new: bool) -> Schema:
+    """Return the schema with what the labels show. A column may leak them."""
     labels, kinds = labelling.users_labels(sample), list(sample.kinds)
-    notes = labelling.label_notes(set(labels))
-    evidence = sample.of_kind(*_EVIDENCE) if is_new else []
+    warnings = []
+    evidence = sample.of_kind(*_EVIDENCE)
     leaks = labelling.only_beside_labels(sample, labels, evidence)
-    for index in (index for index in evidence if index not in asked):
+    for index in (index for index in evidence if index not in given):
         name = sample.names[index]
         if index in leaks:
             kinds[index] = "only beside a label"
-            notes.append(
+            warnings.append(
                 f"{name} is filled only where the label is, so it is left out; "
                 "to read it all the same, give its kind with --column"
             )
         elif len(evidence) > 1 and labelling.gives_labels_away(sample.columns[index], labels):
-            notes.append(
+            warnings.append(
                 f"{name} alone gives the label away; "
                 "if new rows will not have it, leave it out with --ignore-column"
             )
+    notes = labelling.label_notes(set(labels)) + (warnings if is_new else [])
     return sample.schema._replace(kinds=tuple(kinds), notes=tuple(notes))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -59,15 +59,15 @@ class Table:
     schema: Schema = field(default_factory=Schema)
     _numbers: dict[tuple[int, str], Array] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         return distinct_names(self.header)
 
-    @property
+    @cached_property
     def kinds(self) -> tuple[str, ...]:
         return self.schema.kinds + ("empty",) * (len(self.header) - len(self.schema.kinds))
 
-    @property
+    @cached_property
     def units(self) -> tuple[str, ...]:
         return self.schema.units + ("",) * (len(self.header) - len(self.schema.units))
 
@@ -209,10 +209,6 @@ class Table:
 
     excerpt = preview
 
-    @property
-    def is_varied(self) -> bool:
-        return bool(self.of_kind("text", "identifier", "date", "number", "ignored"))
-
     def _users_columns(self, *but: str) -> list[int]:
         return [i for i, kind in enumerate(self.kinds) if kind not in ("label", "output", *but)]
 
@@ -236,7 +232,7 @@ def rows_at_once(width: int, most: int) -> int:
 
 
 def find_column(header: tuple[str, ...], name: str) -> int | None:
-    return _places(header).get(column_key(name))
+    return column_indices(header).get(column_key(name))
 
 
 def listed(names: Sequence[str]) -> str:
@@ -259,7 +255,8 @@ def distinct_names(header: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4)
-def _places(header: tuple[str, ...]) -> dict[str, int]:
+def column_indices(header: tuple[str, ...]) -> dict[str, int]:
+    """Return the place of each column by its key."""
     return {column_key(name): place for place, name in enumerate(distinct_names(header))}
 
 

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 import zipfile
@@ -34,6 +35,14 @@ def read_workbook(path: str, reading: Reading) -> tuple[Dialect, Iterator[Table]
     start = list(islice(rows, ROWS_JUDGED))
     top = [list(map(spelled, row)) for row in start]
     header, above, has_header = find_header(top, names_wanted(reading))
+    read = set(map(column_key, reading.columns))
+    for index, name in enumerate(header if is_xlsx and top[above:] else ()):
+        is_empty = column_key(name) in read and not any(row[index] for row in top[above:])
+        if is_empty and _lacks_a_value(path, place[1] + index, above + 1):
+            raise InputError(
+                f"the formulas in its column {name!r} have no values yet; "
+                "open it in a spreadsheet, and save it"
+            )
     dialect = Dialect(sheet=place[0], header_line=above * has_header, first_column=place[1])
     most = rows_at_once(len(header), reading.batch_documents)
     tables = _tables(header, chain(start[above:], rows), above + 1, most)
@@ -48,16 +57,33 @@ def _tables(header: tuple[str, ...], rows: Iterator[Any], line: int, most: int) 
 
 
 def _choose_sheet(tops: dict[str, list[list[Any]]], reading: Reading) -> str:
-    """Return the one sheet that has the most of the model's columns, or of those named."""
+    """Return the one sheet that has the most of the model's columns, or of those named.
+
+    Failing that, a sheet of one column is taken for notes.
+    """
     wanted = set(map(column_key, reading.columns)) or names_wanted(reading)
     found = {
-        name: max(len(wanted & {column_key(spelled(cell)) for cell in row}) for row in rows)
+        name: (
+            max(len(wanted & {column_key(spelled(cell)) for cell in row}) for row in rows),
+            len(rows[0]) > 1,
+        )
         for name, rows in tops.items()
     }
-    best = [name for name, count in found.items() if count == max(found.values())]
+    best = [name for name, score in found.items() if score == max(found.values())]
     if len(best) > 1:
         raise InputError(f"several sheets hold data; name one with --sheet: {', '.join(best)}")
     return best[0]
+
+
+def _lacks_a_value(path: str, column: int, line: int) -> bool:
+    """Say whether a sheet has a formula here that a library saved, and nothing has worked out."""
+    letters = ""
+    while column >= 0:
+        letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
+    formula = rf'<c r="{letters}{line}"(?: s="\d+")?><f[^<]*(?:</f>)?(?:<v ?/>|<v></v>)?</c>'
+    with zipfile.ZipFile(path) as book:
+        sheets = [name for name in book.namelist() if name.startswith("xl/worksheets/")]
+        return any(re.search(formula.encode(), book.open(name).read(limits.MB)) for name in sheets)
 
 
 def _zip_members(path: str) -> list[str]:

@@ -75,6 +75,11 @@ def test_semicolons_with_decimal_commas(title, ending):
     assert table.numbers(1).tolist() == [-n - 0.5 for n in range(12)]
 
 
+def test_a_name_within_a_cell_does_not_choose_the_delimiter():
+    rows = [["ham", f"call me at {n}"] for n in range(9)] + [["spam", "win, message, now"]]
+    assert batch_of(lines(rows, "\t"), labelled=False).table.header == ("1", "2")
+
+
 def test_semicolons_inside_the_cells_of_a_table_by_commas():
     rows = [[f"r{n}", "red;green;blue", f"c{n % 2}"] for n in range(12)]
     assert batch_of(lines([["a", "b", "c"], *rows]), labelled=False).table.header == tuple("abc")
@@ -152,6 +157,15 @@ def test_a_column_that_is_filled_only_beside_a_label_is_left_out(blank):
     assert len(nbcli.train("a.csv", columns={"Subcategory": "category"}).settings.columns) == 3
 
 
+def test_such_a_column_stays_out_of_a_tiny_model_as_it_grows():
+    head, *rows = with_subcategory(6).read_text().splitlines(keepends=True)
+    run("train", write("few.csv", "".join([head, *rows[:6], *rows[-6:]])))
+    run("learn", "a.csv")
+    model = nbcli.load("model.json")
+    assert model.documents == {"food": 12, "travel": 12}
+    assert [column.name for column in model.settings.columns] == ["Payee", "Amount"]
+
+
 def test_a_column_that_gives_the_label_away_gets_a_note():
     assert "Subcategory alone gives the label away" in run("train", with_subcategory(0)).err
     assert "away" not in run("train", SAMPLES / "tickets.csv", "--force").err
@@ -191,6 +205,18 @@ def test_the_sheet_with_the_models_columns_is_read():
     book.copy_worksheet(sheet)
     book.save("a.xlsx")
     assert "--sheet: Data, Data Copy" in run("classify", "a.xlsx", code=1).err
+
+
+def test_formulas_that_have_no_values_yet_are_not_read_as_blank():
+    book = openpyxl.Workbook()
+    for row in [["channel", "text", "label"], ["chat", '="my " & "parcel"', "shipping"]]:
+        book.active.append(row)
+    for note in ("Exported today", "by the help desk"):
+        (book["Notes"] if "Notes" in book else book.create_sheet("Notes")).append([note])
+    book.save("a.xlsx")
+    assert batches("a.xlsx")[0].table.header == ("channel", "text", "label")
+    run("train", SAMPLES / "tickets.csv")
+    assert "column 'text' have no values yet" in run("learn", "a.xlsx", code=1).err
 
 
 def test_a_label_that_is_merged_down_its_column_is_that_of_each_row():
