@@ -71,14 +71,14 @@ def decide(found: Found, held: Entry | None, run: Run) -> Lesson | Entry | None:
     place = Place(source.label or "", source.folder if run.has_account else "", source.flags.mark)
     if label := _users_act(found, held, place, run):
         return _corrected(found, held, Entry(label, "user", place=place), flagged)
-    if held and held.moving_from is not None and not is_junk(place.label):
-        return held  # `sweep` was stopped before it had moved this mail
     if held and held.is_learned:
         standing = "folder" if held.standing == "verdict" and not source.flags.unread else None
-        knows_folder = held.standing == "user" or (held.place and held.place.folder)
-        last = place if knows_folder else held.place
+        is_implied = not held.place and label_key(held.label) == label_key(place.label)
+        last = None if is_implied and held.standing != "user" else place
         return replace(held, standing=standing or held.standing, place=last, moving_from=None)
-    entry = Entry(found.label, "folder", place=_if_telling(place), flagged=flagged)
+    entry = Entry(
+        found.label, "folder", place=place if place.folder or place.mark else None, flagged=flagged
+    )
     if not source.flags.unread:
         return Lesson(found, entry)
     if _lies_where_we_put_it(found, flagged):
@@ -109,7 +109,9 @@ def _users_act(found: Found, held: Entry | None, place: Place, run: Run) -> str 
     if last and label_key(last.label) != label_key(place.label):
         # A mail program's own rule may file what `filter` flagged, after we have seen it.
         is_ours = not held.is_learned and _lies_where_we_put_it(found, found.flagged)
-        return None if is_ours else place.label
+        # A corpus may hold a copy of a mail that is only now delivered to the account.
+        is_new = place.folder and not last.folder and (found.source.delivered or 0) > run.saved
+        return None if is_ours or (is_new and found.source.flags.unread) else place.label
     if not (is_correction and place.folder):
         return None
     if last and last.folder:
@@ -145,7 +147,3 @@ def _last_place(held: Entry | None) -> Place | None:
     if held and not held.place and held.standing != "user":
         return Place(held.label)
     return held.place if held else None
-
-
-def _if_telling(place: Place) -> Place | None:
-    return place if place.folder or place.mark else None

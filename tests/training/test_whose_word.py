@@ -172,3 +172,11 @@ def test_a_silent_pipe_holds_nobody_up():
     assert (silent.poll(), Path(".model.json.lock").exists()) == (None, False)
     silent.communicate()
     wait_until(lambda: gained() == (1, 1))
+
+
+def test_new_mail_that_a_corpus_has_a_copy_of_was_not_brought_back():
+    nbcli.learn("model.json", write("corpus/spam/a", another(SPAM, "a")).parent.parent)
+    time.sleep(0.03)
+    deliver("new/a", another(SPAM, "a"), days_ago=0)
+    for _ in range(2):
+        assert (cron().moved, gained()) == (0, (0, 1))
