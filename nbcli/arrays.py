@@ -1,6 +1,7 @@
 """Ragged data in flat numpy arrays."""
 
 from collections.abc import Sequence, Sized
+from itertools import accumulate
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -12,16 +13,24 @@ _GATHER_STEP = 1 << 14
 _LONG_SLICE = 256  # bytes, from which Python copies a slice sooner than numpy indexes it
 
 
+def constant(value: int, dtype: type) -> Array:
+    """Return a number as an array, which a small operation takes in half the time of a scalar."""
+    return np.array(value, dtype)
+
+
+ONE = constant(1, np.intp)
+
+
 def offsets(lengths: Array) -> Array:
     """Return where each of n runs starts when they are laid end to end, then the end: (n + 1,)."""
     bounds = np.zeros(len(lengths) + 1, np.intp)
-    np.add.accumulate(lengths, out=bounds[1:], dtype=np.intp)
+    np.add.accumulate(lengths, out=bounds[1:])
     return bounds
 
 
 def bounds_of(parts: Sequence[Sized]) -> Array:
     """Return where each array starts when they are laid end to end, then the end."""
-    return offsets(np.fromiter(map(len, parts), np.intp, len(parts)))
+    return np.array([0, *accumulate(map(len, parts))], np.intp)
 
 
 def widths(bounds: Array) -> Array:
@@ -38,9 +47,8 @@ def joined(parts: Sequence[Array], dtype: type) -> Array:
 
 def ranges(starts: Array | int, lengths: Array) -> Array:
     """Return `arange(start, start + length)` for each pair, concatenated."""
-    bounds = offsets(lengths)
-    indices: Array = (starts - bounds[:-1]).repeat(lengths)
-    indices += np.arange(bounds[-1])
+    indices: Array = (starts + lengths - np.add.accumulate(lengths)).repeat(lengths)
+    indices += np.arange(len(indices))
     return indices
 
 

@@ -3,28 +3,31 @@
 import numpy as np
 
 from nbcli import limits
-from nbcli.arrays import NEWLINE, Array, Strings, offsets, ranges, where
+from nbcli.arrays import NEWLINE, ONE, Array, Strings, constant, offsets, ranges, where
 
 SLOT_MASK = np.uint64((1 << limits.SLOT_BITS) - 1)
 KEY_MASK = ~SLOT_MASK
 LOAD = 8  # bytes hashed at a time; a buffer needs this much padding after its last span
 
-_ODD = np.array([0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93, 0xC2B2AE3D27D4EB4F], np.uint64)
-_HALF = np.uint64(32)
+_FIRST_ODD = constant(0x9E3779B97F4A7C15, np.uint64)
+_SECOND_ODD = constant(0xD6E8FEB86659FD93, np.uint64)
+_THIRD_ODD = constant(0xC2B2AE3D27D4EB4F, np.uint64)
+_HALF = constant(32, np.uint64)
 _LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(LOAD + 1)], np.uint64)
+PADDING = np.zeros(LOAD, np.uint8)
 
 
 def mix(values: Array) -> Array:
     """Scramble uint64 values one to one, in place."""
-    values *= _ODD[0]
+    values *= _FIRST_ODD
     values ^= values >> _HALF
-    values *= _ODD[1]
+    values *= _SECOND_ODD
     return values
 
 
 def follow(first: Array, second: Array) -> Array:
-    """The hash of two tokens in a row."""
-    combined: Array = first * _ODD[2]
+    """Return the hash of two tokens in a row."""
+    combined: Array = first * _THIRD_ODD
     combined += second
     return combined
 
@@ -36,8 +39,8 @@ def hash_spans(buffer: Array, starts: Array, lengths: Array) -> Array:
     long = where(lengths > LOAD)
     if len(long):
         starts, lengths = starts[long], lengths[long]
-        extra = (lengths - 1) >> 3
-        skipped = ranges(1, extra) * LOAD
+        extra = (lengths - ONE) >> 3
+        skipped = ranges(ONE, extra) * LOAD
         pieces = loads[starts.repeat(extra) + skipped]
         pieces &= _LOW_BYTES.take(lengths.repeat(extra) - skipped, mode="clip")
         pieces = mix(follow(skipped.view(np.uint64), pieces))
@@ -50,17 +53,19 @@ def keys_of(names: Strings) -> Array:
 
 
 def hash_names(names: Strings) -> Array:
-    """The hashes of packed feature names, each one or more tokens with a space between."""
-    buffer = np.concatenate([names.data, np.zeros(LOAD, np.uint8)])
+    """Hash packed feature names, each of which is one or more tokens with a space between."""
+    buffer = np.concatenate([names.data, PADDING])
     ends = where((buffer == ord(" ")) | (buffer == NEWLINE))
-    starts = np.concatenate([[0], ends + 1])[:-1]
+    if len(ends) == len(names.starts):
+        return hash_spans(buffer, names.starts, ends - names.starts)
+    starts = np.concatenate([[0], ends + ONE])[:-1]
     hashes = hash_spans(buffer, starts, ends - starts)
     last = where(buffer[ends] == NEWLINE)
-    first = np.concatenate([[0], last + 1])[:-1]
+    first = np.concatenate([[0], last + ONE])[:-1]
     keys: Array = hashes[first]
     longer, step = where(last > first), 1
     while len(longer):
-        keys[longer] = follow(keys[longer], hashes[first[longer] + step])
-        longer = longer[last[longer] > first[longer] + step]
-        step += 1
+        token = first[longer] + step
+        keys[longer] = follow(keys[longer], hashes[token])
+        longer, step = longer[last[longer] > token], step + 1
     return keys

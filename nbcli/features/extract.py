@@ -5,8 +5,8 @@ import numpy as np
 from nbcli.arrays import Array, widths
 from nbcli.batch import Batch, Cells
 from nbcli.bayes.matrix import Features, Matrices
+from nbcli.features.categories import counted_tokens
 from nbcli.features.occurrences import as_matrices
-from nbcli.features.quantities import counted_tokens
 from nbcli.features.registry import COUNTS, EXTRACTORS, NUMBER
 from nbcli.features.view import View
 from nbcli.hashing import mix
@@ -39,8 +39,8 @@ def extract(batch: Batch, settings: Settings, *, named: bool = False) -> Feature
             numbers[field.name] = view.numbers if view else np.full(size, np.nan)
         elif view and field.name == field.counted_as:
             extractor = EXTRACTORS[field.extractor]
-            if (extractor.reads != "mail" or batch.heads) and (groups := extractor.find(view)):
-                found[field.name] = groups
+            if extractor.reads != "mail" or batch.heads:
+                found[field.name] = extractor.find(view)
     counted &= settings.text is not None
     return Features(size, as_matrices(found, counted=counted, named=named), numbers, plain)
 

@@ -42,18 +42,18 @@ _IN_WORD = _LATIN | _LOOK_ALIKE | _INVISIBLE | _ACCENTED | _FOREIGN
 
 
 def fold(texts: Sequence[str], punctuation: bool) -> bytes:
-    """The texts in UTF-8 with `SEPARATOR` between them.
+    """Return the texts in UTF-8 with `SEPARATOR` between them.
 
     Characters beyond ASCII come out case-folded, and either part of a word or set off by
     spaces. Punctuation among them is dropped unless asked for.
     """
-    joined = SEPARATOR.join(texts)
-    if joined.count(SEPARATOR) >= len(texts) > 0:
+    together = "".join(texts)
+    if SEPARATOR in together:
         return fold([text.replace(SEPARATOR, " ") for text in texts], punctuation)
-    if "\x1b" in joined:  # colours, from a log or from grep
+    if "\x1b" in together:  # colours, from a log or from grep
         return fold([re.sub(r"\x1b(?:\[[0-9;]*[mK])?", "", text) for text in texts], punctuation)
-    if joined.isascii():
-        return joined.encode()
+    if together.isascii():
+        return SEPARATOR.join(texts).encode()
     wide = [text for text in texts if not text.isascii()]
     folded = iter(_fold_wide(wide, punctuation).split(SEPARATOR.encode()))
     return SEPARATOR.encode().join(
@@ -73,7 +73,7 @@ def _bare(char: str) -> str:
 
 
 def is_word(token: str) -> bool:
-    """Whether a token is more than a punctuation mark. An emoji is."""
+    """Return whether a token is more than a punctuation mark. An emoji is."""
     category = unicodedata.category(token[0])
     return category[0] in "LMN" or (category == "So" and token[0] >= _FIRST_EMOJI)
 
@@ -99,7 +99,7 @@ def _code_points(texts: list[str]) -> Array:
 
 @cache
 def _tables() -> tuple[Array, Array]:
-    """Each code point's traits, and its padded UTF-8 without and with punctuation."""
+    """Return each code point's traits, and its padded UTF-8 without and with punctuation."""
     return np.zeros(_CODE_POINTS, np.uint8), np.zeros((2, _CODE_POINTS), "<u8")
 
 
@@ -184,7 +184,7 @@ def _spelling(char: str, punctuation: bool) -> str:
 
 
 def _composed(text: str) -> str:
-    """Accents joined to their letters."""
+    """Join accents to their letters."""
     points = _code_points([text])
     traits = _traits_of(points)
     points, traits = points[traits & _INVISIBLE == 0], traits[traits & _INVISIBLE == 0]

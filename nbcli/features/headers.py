@@ -1,72 +1,120 @@
-"""A batch's header lines, as places in one buffer."""
+"""The fields of a mail's header lines: what they say, and how their program laid them out."""
 
+import re
 import string
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
-from nbcli.arrays import NEWLINE, Array, where
-from nbcli.features.folding import fold
-from nbcli.features.tokens import Spans, byte_table, padded
+from nbcli.arrays import Array, offsets, ranges, run_bounds, where, widths
+from nbcli.features.occurrences import Occurrences, every, pairs
+from nbcli.features.tokens import BYTES, Spans, byte_table, token_bounds, word_bytes
+from nbcli.features.view import Headers, View, next_place
+from nbcli.hashing import PADDING
 
-_VISIBLE = string.digits + string.ascii_letters + string.punctuation
-_WRITTEN = byte_table(_VISIBLE, other="_")  # a space would part a feature's name in two
-_LOWER = byte_table(_VISIBLE, string.ascii_uppercase, string.ascii_lowercase, other="_")
-_LONGEST_NAME, _LONGEST_VALUE = 80, 4000
+VALUE_BYTES = 100
+SHAPE_BYTES = 80
 
+# These give the label away, or change after delivery.
+_IGNORED = re.compile(
+    r"x-(?:nbcli|bogo|rspam|dspam|crm114|mozilla|gmail|gm-|google-|evolution|kmail|imap|keywords"
+    r"|uid|status|label|folder|sieve|ms-exchange|microsoft|forefront|barracuda|proofpoint|amavis"
+    r"|virus|icl-|apple-|ui-|gmx-|ymail|me-|quarantine)"
+    r"|.*(?:spam|junk|mailscanner|phish)"
+    r"|(?:status|newsgroups|xref|followup-to|content-length|lines|x-scl|x-tuid)$"
+)
+# Every filter has X- headers of its own for its verdict, so only those of senders are read.
+_OTHER_EXTENSION = re.compile(
+    r"x-(?!(?:mailer|user-agent|newsreader|mimeole|(?:msmail-)?priority|originating-|originalarrival"
+    r"|sender|originator|original-(?:to|date|sender)|envelope-|apparently-|authentication-warning"
+    r"|accept-language|php-|campaign|mailing-list|beenthere|mailman|loop|ms-has-attach|github-))"
+    r"|ui-|arc-|ironport|.*(?:filter|virus|verdict|score)"
+)
+# A list's own headers are the same on its spam; the subject has a field to itself.
+_NAME_ONLY = re.compile(r"list-|x-mailman|(?:subject|x-beenthere|errors-to|precedence)$")
+_SHAPED = {"message-id", "date", "from", "to", "content-type", "reply-to", "return-path"}
+_NAME, _WORDS, _SHAPE, _ENDS_IN_DATE = 1, 2, 4, 8  # flags: what of a header is read
 
-class Headers(NamedTuple):
-    written: Array  # the text of them all
-    names: Spans  # in the same text in lower case, each with its colon
-    values: Array  # (headers,): where each value starts
-    ends: Array  # (headers,)
-    distinct: list[bytes]  # the names that there are
-    which: Array  # (headers,): indices of `distinct`
-
-    @classmethod
-    def of(cls, heads: Sequence[str]) -> "Headers":
-        data = padded(fold(heads, punctuation=False), b"\0")
-        starts, values, ends, documents = _find(np.frombuffer(data, np.uint8))
-        lower = data.translate(_LOWER)
-        names = Spans.cut(np.frombuffer(lower, np.uint8), starts, values - starts, documents)
-        _, examples, which = np.unique(names.hashes, return_index=True, return_inverse=True)
-        bounds = zip(starts[examples].tolist(), values[examples].tolist(), strict=True)
-        distinct = [lower[start:end][:_LONGEST_NAME] for start, end in bounds]
-        written = np.frombuffer(data.translate(_WRITTEN), np.uint8)
-        return cls(written, names, values, ends, distinct, which)
-
-    def named(self, name: bytes) -> Array:
-        """Return the numbers of the headers that have a name."""
-        return where(self.which == (self.distinct.index(name) if name in self.distinct else -1))
-
-    def values_of(self, name: bytes) -> list[tuple[int, str]]:
-        """Return the document and the value, in lower case, of each header with a name."""
-        if name not in self.distinct:
-            return []
-        picked, text = self.named(name), self.names.buffer.data
-        columns = (self.names.documents[picked], self.values[picked], self.ends[picked])
-        return [
-            (document, str(text[start:end][:_LONGEST_VALUE], "utf-8", "ignore"))
-            for document, start, end in zip(*(column.tolist() for column in columns), strict=True)
-        ]
+_SHAPES = np.frombuffer(
+    byte_table(
+        string.punctuation,
+        string.digits + string.ascii_letters,
+        "9" * 10 + "a" * 26 + "A" * 26,
+        other="_",
+    )[:128].ljust(256, b"a"),
+    np.uint8,
+)
 
 
-def next_place(buffer: Array, char: str, starts: Array) -> Array:
-    """Where a character first comes from each start on, or the end of the buffer."""
-    places = np.concatenate([where(buffer == ord(char)), [len(buffer)]])
-    return places.take(places.searchsorted(starts))
+@lru_cache(maxsize=4096)
+def first_role(written: bytes) -> int:
+    """Return what format 1's fields read of a header."""
+    name = written.decode("latin-1").rstrip("_:")
+    if _IGNORED.match(name):
+        return 0
+    has_words = not (_NAME_ONLY.match(name) or name.endswith("date"))
+    return (
+        _NAME
+        | _WORDS * has_words
+        | _SHAPE * (name in _SHAPED)
+        | _ENDS_IN_DATE * (name == "received")
+    )
 
 
-def _find(raw: Array) -> tuple[Array, Array, Array, Array]:
-    """Where each header, its value and its end are, and the document that has it."""
-    breaks = where((raw == NEWLINE) | (raw == 0))
-    following = raw.take(breaks + 1)
-    unfolded = (following != ord(" ")) & (following != ord("\t"))
-    unfolded |= raw.take(breaks) == 0
-    bounds = breaks[unfolded]
-    starts, ends = bounds[:-1] + 1, bounds[1:]
-    values = next_place(raw, ":", starts) + 1
-    real = where(values <= ends)
-    documents = where(raw == 0).searchsorted(starts[real]) - 1
-    return starts[real], values[real], ends[real], documents
+@lru_cache(maxsize=4096)
+def usual_role(written: bytes) -> int:
+    """Return what is read of a header."""
+    return 0 if _OTHER_EXTENSION.match(written.decode("latin-1")) else first_role(written)
+
+
+def subject(view: View) -> list[Occurrences]:
+    return [[view.subject_tokens.first()]]
+
+
+def header_words(view: View, role: Callable[[bytes], int] = usual_role) -> list[Occurrences]:
+    """Pair each name with the words that start its value. A host's name is one word."""
+    headers = view.headers
+    names, roles = headers.names, _roles(headers, role)
+    ends = np.minimum(headers.ends, headers.values + VALUE_BYTES)
+    # A date says when a mail came and not what it is, and would tie the model to its season.
+    dated = where(roles & _ENDS_IN_DATE)
+    semicolons = next_place(names.buffer == BYTES[ord(";")], headers.values[dated])
+    ends[dated] = np.minimum(ends[dated], semicolons)
+
+    starts, lengths = token_bounds(word_bytes(names.buffer, ".-"))
+    read = where(roles & _WORDS)
+    firsts = starts.searchsorted(headers.values[read])
+    counts = starts.searchsorted(ends[read]) - firsts
+    picked, owner = ranges(firsts, counts), read.repeat(counts)
+    words = Spans(names.buffer, starts[picked], lengths[picked], names.documents[owner])
+    return [[(names, owner), every(words)]]
+
+
+def layout(view: View, role: Callable[[bytes], int] = usual_role) -> list[Occurrences]:
+    """Find the names as they are written, adjacent names, and the shapes of some values."""
+    headers = view.headers
+    names, roles = headers.names, _roles(headers, role)
+    kept, shaped = where(roles & _NAME), where(roles & _SHAPE)
+    written = names.take(kept)._replace(buffer=headers.written)
+    followed = where(written.documents[:-1] == written.documents[1:])
+    shapes = _shapes(headers, shaped)
+    return [[every(written)], pairs(written, followed), [(names, shaped), every(shapes)]]
+
+
+def _roles(headers: Headers, role: Callable[[bytes], int]) -> Array:
+    return np.array(list(map(role, headers.distinct)), np.intp).take(headers.which)
+
+
+def _shapes(headers: Headers, picked: Array) -> Spans:
+    """Return values with their runs of letters and of digits collapsed: "<9.A@a.a>"."""
+    starts = headers.values[picked]
+    lengths = np.minimum(headers.ends[picked] - starts, SHAPE_BYTES)
+    classes = _SHAPES.take(headers.written.take(ranges(starts, lengths)))  # values end to end
+    bounds = offsets(lengths)
+    runs = run_bounds(classes, bounds)[:-1]
+    buffer = np.concatenate([classes.take(runs), PADDING])
+    bounds = runs.searchsorted(bounds)
+    ends_in_space = (lengths > 0) & (buffer.take(bounds[1:] - 1) == ord("_"))
+    lengths = widths(bounds) - ends_in_space
+    return Spans(buffer, bounds[:-1], lengths, headers.names.documents[picked])

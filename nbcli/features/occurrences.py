@@ -1,17 +1,27 @@
 """Places in a batch's text where features occur, and the matrix that they make."""
 
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, Phrases, Strings, bounds_of, joined, run_bounds, where
+from nbcli.arrays import Array, Phrases, Strings, bounds_of, joined, run_bounds, where, widths
 from nbcli.bayes.matrix import Matrices
 from nbcli.features.tokens import Spans
-from nbcli.hashing import KEY_MASK, follow, hash_names
+from nbcli.hashing import KEY_MASK, PADDING, follow, hash_names, hash_spans
 
 # Features of one or more tokens. For each token: some spans, and which of them each feature has.
 Occurrences = Sequence[tuple[Spans, Array]]
+
+
+class Spelled(NamedTuple):
+    """Features that an extractor has written out, as pairs of a document and a name."""
+
+    features: list[tuple[int, str]]
+
+
+Found = list[Occurrences] | Spelled  # what an extractor gives
 
 
 def every(spans: Spans) -> tuple[Spans, Array]:
@@ -23,31 +33,20 @@ def pairs(spans: Spans, firsts: Array, distance: int = 1) -> Occurrences:
 
 
 def listed(names: Sequence[str], which: Array, documents: Array) -> Occurrences:
-    """Return features that are spelled out already: `names[which[i]]` is in `documents[i]`."""
+    """Return features from a list of names: `names[which[i]]` is in `documents[i]`."""
     strings = Strings.of(names)
     _, starts, lengths = strings.take(which)
-    return [every(Spans(strings.data, starts, lengths - 1, hash_names(strings)[which], documents))]
+    return [every(Spans(strings.data, starts, lengths - 1, documents, hash_names(strings)[which]))]
 
 
-def by_document(found: Sequence[tuple[int, str]]) -> list[Occurrences]:
-    """Return the features in some pairs of a document and a feature's name."""
-    if not found:
-        return []
-    documents, names = zip(*found, strict=True)
-    return [listed(names, np.arange(len(names)), np.array(documents, np.intp))]
-
-
-def as_matrices(
-    found: Mapping[str, Sequence[Occurrences]], *, counted: bool, named: bool
-) -> Matrices:
+def as_matrices(found: Mapping[str, Found], *, counted: bool, named: bool) -> Matrices:
     """Sort each field's occurrences, which finds its distinct features and each document's."""
-    fields = tuple(sorted(found))
-    groups = [occurrences for field in fields for occurrences in found[field]]
+    by_field = _as_occurrences(found)
+    fields = tuple(sorted(by_field))
+    groups = [occurrences for field in fields for occurrences in by_field[field]]
     group_bounds = bounds_of([occurrences[0][1] for occurrences in groups])
-    bounds = group_bounds.take(bounds_of([found[field] for field in fields]))
-    cells = np.empty(bounds[-1], np.uint64)
-    for occurrences, (first, last) in zip(groups, pairwise(group_bounds.tolist()), strict=True):
-        _fill(cells[first:last], occurrences)
+    bounds = group_bounds.take(bounds_of([by_field[field] for field in fields]))
+    cells = _cells(groups)
     if not named:
         for first, last in pairwise(bounds.tolist()):
             cells[first:last].sort()
@@ -60,20 +59,62 @@ def as_matrices(
     return matrices.with_names(_names(groups, group_bounds, examples))
 
 
-def _fill(cells: Array, occurrences: Occurrences) -> None:
-    """Write each occurrence's key, with its document in the low bits."""
-    (spans, picked), *rest = occurrences
-    hashes = spans.hashes.take(picked)
-    for next_spans, next_picked in rest:
-        hashes = follow(hashes, next_spans.hashes.take(next_picked))
-    hashes &= KEY_MASK
-    np.bitwise_or(hashes, spans.documents.take(picked).view(np.uint64), out=cells)
+def _as_occurrences(found: Mapping[str, Found]) -> dict[str, list[Occurrences]]:
+    """Hash all the names that were written out at once, and leave out the fields with nothing."""
+    by_field = {field: some for field, some in found.items() if isinstance(some, list) and some}
+    spelled = {
+        field: some.features
+        for field, some in found.items()
+        if isinstance(some, Spelled) and some.features
+    }
+    if spelled:
+        documents, names = zip(*chain.from_iterable(spelled.values()), strict=True)
+        [(spans, picked)] = listed(names, np.arange(len(names)), np.array(documents, np.intp))
+        bounds = pairwise(bounds_of([*spelled.values()]).tolist())
+        for field, (first, last) in zip(spelled, bounds, strict=True):
+            by_field[field] = [[(spans, picked[first:last])]]
+    return by_field
+
+
+def _cells(groups: Sequence[Occurrences]) -> Array:
+    """Return each occurrence's key, with its document in the low bits."""
+    hashes = _hashes([spans for occurrences in groups for spans, _ in occurrences])
+    keys, documents = [], []
+    for (spans, picked), *rest in groups:
+        documents.append(spans.documents.take(picked))
+        keys.append(hashes[id(spans)].take(picked))
+        for next_spans, next_picked in rest:
+            keys[-1] = follow(keys[-1], hashes[id(next_spans)].take(next_picked))
+    cells = joined(keys, np.uint64)
+    cells &= KEY_MASK
+    cells |= joined(documents, np.intp).view(np.uint64)
+    return cells
+
+
+def _hashes(all_spans: Sequence[Spans]) -> dict[int, Array]:
+    """Return the hashes of some spans, by their ids. Those that have none get them in one pass."""
+    hashes = {id(spans): spans.hashes for spans in all_spans if spans.hashes is not None}
+    if tokens := [*{id(spans): spans for spans in all_spans if spans.hashes is None}.values()]:
+        buffer, shifts = _one_buffer(tokens)
+        bounds = bounds_of([spans.starts for spans in tokens])
+        starts = np.array([shifts[id(spans.buffer)] for spans in tokens]).repeat(widths(bounds))
+        starts += joined([spans.starts for spans in tokens], np.intp)
+        hashed = hash_spans(buffer, starts, joined([spans.lengths for spans in tokens], np.intp))
+        for spans, (first, last) in zip(tokens, pairwise(bounds.tolist()), strict=True):
+            hashes[id(spans)] = hashed[first:last]
+    return hashes
+
+
+def _one_buffer(all_spans: Sequence[Spans]) -> tuple[Array, dict[int, int]]:
+    """Lay the buffers of some spans end to end, and return where each starts, by its id."""
+    buffers = {id(spans.buffer): spans.buffer for spans in all_spans}
+    shifts = dict(zip(buffers, bounds_of([*buffers.values()]).tolist(), strict=False))
+    return np.concatenate([*buffers.values(), PADDING]), shifts
 
 
 def _names(groups: Sequence[Occurrences], bounds: Array, examples: Array) -> Phrases:
     """Find the text of some occurrences, which are numbered through all the groups."""
-    buffers = {id(spans.buffer): spans.buffer for group in groups for spans, _ in group}
-    shifts = dict(zip(buffers, bounds_of([*buffers.values()]).tolist(), strict=False))
+    buffer, shifts = _one_buffer([spans for occurrences in groups for spans, _ in occurrences])
     is_example = np.zeros(bounds[-1], bool)
     is_example[examples] = True
     chosen = where(is_example)
@@ -87,4 +128,4 @@ def _names(groups: Sequence[Occurrences], bounds: Array, examples: Array) -> Phr
             lengths[first:last, word] = spans.lengths.take(tokens) + 1
     rank = np.empty(bounds[-1], np.intp)
     rank[chosen] = np.arange(len(chosen))
-    return Phrases(joined([*buffers.values()], np.uint8), starts, lengths).take(rank.take(examples))
+    return Phrases(buffer, starts, lengths).take(rank.take(examples))

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from nbcli.features import categories, envelope, quantities, signs, text
-from nbcli.features.occurrences import Occurrences
+from nbcli.features import categories, headers, signs, text
+from nbcli.features.occurrences import Found
 from nbcli.features.view import View
 from nbcli.settings import RANGES, Column, Field, Settings, Variant
 
 
 class Extractor(NamedTuple):
     reads: Literal["text", "mail", "cells"]
-    find: Callable[[View], list[Occurrences]]
+    find: Callable[[View], Found]
     says: Callable[[str], str] = str  # a feature, in words for a person
     variant: Variant = "weighted"  # what scores it in a `weighted` model
     succeeds: str = ""  # the older extractor whose name its field keeps
@@ -26,9 +26,9 @@ EXTRACTORS = {
     "ends": Extractor("text", text.ends, text.say_end),
     "exact": Extractor("text", text.exact, "{}, as written".format),
     "frame": Extractor("text", text.frame, text.say_frame),
-    "subject": Extractor("mail", envelope.subject, "{}, in the subject".format),
-    "headers": Extractor("mail", envelope.header_words, "header {}".format),
-    "shapes": Extractor("mail", envelope.layout, "headers written as {}".format),
+    "subject": Extractor("mail", headers.subject, "{}, in the subject".format),
+    "headers": Extractor("mail", headers.header_words, "header {}".format),
+    "shapes": Extractor("mail", headers.layout, "headers written as {}".format),
     "links": Extractor("mail", signs.links, "a link or image at {}".format),
     "alt": Extractor("mail", signs.alt_text, "{}, in an image's alt text".format),
     "attachments": Extractor("mail", signs.attachments, "an attachment: {}".format),
@@ -40,9 +40,9 @@ EXTRACTORS = {
     # A table's. The ranges of `size` and `region` are worked out from the counts of `value`.
     "cell": Extractor("cells", categories.cells),
     "whole": Extractor("cells", categories.short_cells),
-    "value": Extractor("cells", quantities.rounded),
-    "size": Extractor("cells", quantities.rounded),
-    "region": Extractor("cells", quantities.rounded, "{} or nearby".format),
+    "value": Extractor("cells", categories.rounded),
+    "size": Extractor("cells", categories.rounded),
+    "region": Extractor("cells", categories.rounded, "{} or nearby".format),
     # The textbook variants'.
     "terms": Extractor("text", text.terms),
     "bigrams": Extractor("text", text.terms_and_bigrams),
@@ -55,10 +55,10 @@ EXTRACTORS = {
     # Format 1's.
     "opening": Extractor("text", text.opening, "{}, at the start".format),
     "header": Extractor(
-        "mail", partial(envelope.header_words, role=envelope.first_role), "header {}".format
+        "mail", partial(headers.header_words, role=headers.first_role), "header {}".format
     ),
     "layout": Extractor(
-        "mail", partial(envelope.layout, role=envelope.first_role), "headers written as {}".format
+        "mail", partial(headers.layout, role=headers.first_role), "headers written as {}".format
     ),
 }
 FORMAT_1 = ("words", "pairs", "stems", "opening", "subject", "header", "layout")
@@ -76,7 +76,7 @@ def default_names() -> list[str]:
 
 
 def meaning(field: Field, token: str) -> str:
-    """A feature in words for a person."""
+    """Put a feature in words for a person."""
     extractor = EXTRACTORS.get(field.extractor)
     if field.column is None or field.extractor in RANGES:
         return " ".join(filter(None, [field.column, extractor.says(token) if extractor else token]))
@@ -86,14 +86,14 @@ def meaning(field: Field, token: str) -> str:
 
 
 def fields_for(settings: Settings, names: Sequence[str]) -> tuple[Field, ...]:
-    """A model's fields. `names` are the extractors of whatever text is `weighted`."""
+    """Return a model's fields. `names` are the extractors of whatever text is `weighted`."""
     if any(column.kind == "count" for column in settings.columns):
         return (Field("words", COUNTS, settings.variant),)
     if not settings.by_column:
         return tuple(_text_fields(settings, names, None))
     names = [name for name in names if EXTRACTORS[name].reads == "text"]
     fields = _tabular_fields if settings.variant == "tabular" else _textbook_fields
-    return tuple(own for column in settings.columns for own in fields(settings, names, column))
+    return tuple(field for column in settings.columns for field in fields(settings, names, column))
 
 
 def _textbook_fields(settings: Settings, names: Sequence[str], column: Column) -> list[Field]:
@@ -111,9 +111,9 @@ def _tabular_fields(settings: Settings, names: Sequence[str], column: Column) ->
         "category": (("cell",), ("words",)),
         "text": (("whole",), names),
     }[column.kind]
-    fields = [Field(f"{column.name}/{own}", own, "tabular", column.name) for own in cells]
+    fields = [Field(f"{column.name}/{name}", name, "tabular", column.name) for name in cells]
     variant: Variant = "weighted" if column.kind == "text" else "tabular"
-    return fields + [Field(f"{column.name}/{own}", own, variant, column.name) for own in words]
+    return fields + [Field(f"{column.name}/{name}", name, variant, column.name) for name in words]
 
 
 def _text_fields(settings: Settings, names: Sequence[str], column: str | None) -> list[Field]:

@@ -1,10 +1,10 @@
 """What modern mail is judged by: who vouches for it, where it points and what it carries."""
 
 import re
+from functools import lru_cache
 
 from nbcli.features.categories import category_name
-from nbcli.features.occurrences import Occurrences, by_document
-from nbcli.features.tokens import tokenize
+from nbcli.features.occurrences import Occurrences, Spelled
 from nbcli.features.view import View
 
 _MOST = 200  # links or attachments of one mail, or results in one header
@@ -18,8 +18,8 @@ _REGISTRIES = ("ac", "co", "com", "edu", "go", "gob", "gov", "ne", "net", "or", 
 _LIST = re.compile(r"<([^<>]+)>")
 
 
-def links(view: View) -> list[Occurrences]:
-    """The hosts of links and images, and the domains that they lie in."""
+def links(view: View) -> Spelled:
+    """Find the hosts of links and images, and the domains that they lie in."""
     batch, found = view.batch, []
     for document, head in enumerate(batch.heads):
         urls = batch.links[document] if batch.links else ""
@@ -27,28 +27,27 @@ def links(view: View) -> list[Occurrences]:
         for host in set(_HOST.findall(text)[:_MOST]):
             host = host.lower().rstrip(".")
             found += [(document, host), (document, _parent(host))]
-    return by_document(found)
+    return Spelled(found)
 
 
 def alt_text(view: View) -> list[Occurrences]:
-    alts = view.batch.alts
-    return [[tokenize(alts, textbook=False).first()]] if any(alts) else []
+    return [[view.alt_tokens.first()]] if any(view.batch.alts) else []
 
 
-def attachments(view: View) -> list[Occurrences]:
-    """Each one's type, its name, and the extension and words in that."""
+def attachments(view: View) -> Spelled:
+    """Find each attachment's type, its name, and the extension and words in that."""
     found = []
     for document, lines in enumerate(view.batch.attachments):
         for line in lines.split("\n")[:_MOST] if lines else ():
             kind, _, name = map(category_name, line.partition("\t"))
             stem, dot, extension = name.rpartition(".")
             words = re.findall(r"[^\W\d_]+", stem or name)
-            own = [kind, name, dot and f"*.{extension}", *(f"*{word}*" for word in words)]
-            found += [(document, feature) for feature in own if feature]
-    return by_document(found)
+            features = [kind, name, dot and f"*.{extension}", *(f"*{word}*" for word in words)]
+            found += [(document, feature) for feature in features if feature]
+    return Spelled(found)
 
 
-def sender(view: View, *, with_domain: bool = False) -> list[Occurrences]:
+def sender(view: View, *, with_domain: bool = False) -> Spelled:
     """Find whether the sender's name and the address for replies agree with the address."""
     found, domains = [], {}
     for document, value in view.headers.values_of(b"from:"):
@@ -61,10 +60,10 @@ def sender(view: View, *, with_domain: bool = False) -> list[Occurrences]:
     for document, value in view.headers.values_of(b"reply-to:"):
         if _parent(_name_and_domain(value)[1]) != domains.get(document):
             found.append((document, "replies go to another domain"))
-    return by_document(found)
+    return Spelled(found)
 
 
-def authentication(view: View, *, several_hosts: bool = True) -> list[Occurrences]:
+def authentication(view: View, *, several_hosts: bool = True) -> Spelled:
     """Find the first result of each method that the receiver wrote.
 
     The receiver writes on top, under its own name (RFC 8601), and a sender may forge the rest.
@@ -73,7 +72,7 @@ def authentication(view: View, *, several_hosts: bool = True) -> list[Occurrence
     """
     headers, name = view.headers, b"authentication-results:"
     if not (values := headers.values_of(name)):
-        return []
+        return Spelled([])
     hops = headers.named(b"received:").searchsorted(headers.named(name)).tolist()
     receivers: dict[int, tuple[str, int | None]] = {}
     heard: set[tuple[int, str]] = set()
@@ -91,13 +90,15 @@ def authentication(view: View, *, several_hosts: bool = True) -> list[Occurrence
                 if (document, method) not in heard
             ]
             heard |= methods
-    return by_document(found)
+    return Spelled(found)
 
 
-def mailing_list(view: View) -> list[Occurrences]:
+def mailing_list(view: View) -> Spelled:
     """RFC 2919 has a list's identifier in angle brackets, after any description."""
     firsts = dict(reversed(view.headers.values_of(b"list-id:"))).items()
-    return by_document([(own, (_LIST.findall(v) or [v.strip("_")])[-1]) for own, v in firsts])
+    return Spelled(
+        [(document, (_LIST.findall(value) or [value.strip("_")])[-1]) for document, value in firsts]
+    )
 
 
 def _name_and_domain(value: str) -> tuple[str, str]:
@@ -109,8 +110,9 @@ def _name_and_domain(value: str) -> tuple[str, str]:
     return name, domain[1] if domain else ""
 
 
+@lru_cache(maxsize=4096)
 def _parent(host: str) -> str:
-    """The last two parts of a name, or three under the likes of co.uk. Numbers are all alike."""
+    """Return a name's last two parts, or three under the likes of co.uk. Numbers are all alike."""
     parts = host.split(".")
     if parts[-1].isdigit():
         return "a numeric address"

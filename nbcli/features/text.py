@@ -2,22 +2,20 @@
 
 import numpy as np
 
-from nbcli.arrays import Array, ranges, where
+from nbcli.arrays import ONE, Array, constant, ranges, where
 from nbcli.features.occurrences import Occurrences, every, listed, pairs
-from nbcli.features.tokens import EDGE, Spans, tokenize
-from nbcli.features.view import View
+from nbcli.features.tokens import BYTES, EDGE, Spans, tokenize
+from nbcli.features.view import View, next_place
 
 # Pairs come from both ends, so that padding at one end cannot push them all out.
 PAIRS_AT_EACH_END = 100
-STEMMED_TOKENS = 100
 STEM_LETTERS = 5
-OPENING_TOKENS = 5
-OPENING_PAIRS = 3
-EXACT_TOKENS = 100
-SKIPPING_TOKENS = 60
-ENDING_TOKENS = 100
 END_LETTERS = 3
-_CONTINUES = 0b10  # how a byte inside a UTF-8 letter starts
+SKIPPING_TOKENS = 60
+STARTING_TOKENS, STARTING_PAIRS = 5, 3
+
+_LETTER_BYTES = np.array([1] * 0xC0 + [2] * 0x20 + [3] * 0x20)  # in UTF-8, by the first byte
+_CONTINUATIONS = constant(-0x40, np.int8)  # as signed bytes, those inside a letter are below this
 
 _FRAME_SIZES = np.array([*range(1, 8), *(8 << doublings for doublings in range(9))])
 _FRAME_NAMES = listed(
@@ -28,11 +26,12 @@ _FRAME_NAMES = listed(
 
 
 def terms(view: View) -> list[Occurrences]:
-    return [[tokenize(view.texts, textbook=True).first()]]
+    [tokens] = tokenize(view.texts, textbook=True)
+    return [[tokens.first()]]
 
 
 def terms_and_bigrams(view: View) -> list[Occurrences]:
-    tokens = tokenize(view.texts, textbook=True)
+    [tokens] = tokenize(view.texts, textbook=True)
     firsts = ranges(tokens.edges[:-1] + 1, np.maximum(tokens.counts - 1, 0))
     return [[tokens.first()], pairs(tokens.spans, firsts)]
 
@@ -43,7 +42,7 @@ def words(view: View) -> list[Occurrences]:
 
 def word_pairs(view: View) -> list[Occurrences]:
     spans, edges, counts, _ = view.tokens
-    available = counts + (counts > 0)  # the first and the last hold an edge
+    available = counts + np.sign(counts)  # the first and the last hold an edge
     leading = np.minimum(available, PAIRS_AT_EACH_END)
     trailing = np.minimum(available - leading, PAIRS_AT_EACH_END)
     starts = np.concatenate([edges[:-1], edges[1:] - trailing])
@@ -52,47 +51,47 @@ def word_pairs(view: View) -> list[Occurrences]:
 
 def opening(view: View) -> list[Occurrences]:
     spans, edges, counts, _ = view.tokens
-    firsts = ranges(edges[:-1], np.minimum(counts + (counts > 0), OPENING_PAIRS))
-    return [[view.tokens.first(OPENING_TOKENS)], pairs(spans, firsts)]
+    firsts = ranges(edges[:-1], np.minimum(counts + np.sign(counts), STARTING_PAIRS))
+    return [[view.tokens.first(STARTING_TOKENS)], pairs(spans, firsts)]
 
 
 def skips(view: View) -> list[Occurrences]:
-    """Pairs with one or two tokens between them."""
+    """Find the pairs that have one or two tokens between them."""
     spans, edges, counts, _ = view.tokens
-    reach = np.where(counts <= SKIPPING_TOKENS, counts + 2, SKIPPING_TOKENS + 1)  # with the edges
-    return [pairs(spans, ranges(edges[:-1], (reach - gap).clip(0)), gap) for gap in (2, 3)]
+    near = np.where(counts <= SKIPPING_TOKENS, counts, SKIPPING_TOKENS - 1)  # edges count too
+    far = near - np.sign(near)
+    return [pairs(spans, ranges(edges[:-1], near), 2), pairs(spans, ranges(edges[:-1], far), 3)]
 
 
 def frame(view: View) -> list[Occurrences]:
-    """How many tokens a text has, by itself and with its first one and two: "4 what is"."""
+    """Find how many tokens a text has, by itself and with its first one and two: "4 what is"."""
     spans, edges, counts, _ = view.tokens
-    filled = where(counts > 0)
-    sizes = _FRAME_SIZES.searchsorted(counts.take(filled), "right") - 1
+    filled = where(counts)
+    sizes = _FRAME_SIZES[1:].searchsorted(counts.take(filled), "right")
     size = every(_FRAME_NAMES.take(sizes)._replace(documents=filled))
-    first = edges.take(filled) + 1
+    first = edges.take(filled) + ONE
     return [[size], [size, (spans, first)], [size, *pairs(spans, first)]]
 
 
 def exact(view: View) -> list[Occurrences]:
-    """Words with a capital or a digit, as they are written: "IT", "404"."""
-    spans, picked = view.tokens.first(EXACT_TOKENS)
-    written = np.frombuffer(view.tokens.written, np.uint8)
-    own = spans.take(picked)
-    as_written = Spans.cut(written, own.starts, own.lengths, own.documents)
-    is_word = written.take(own.starts) != ord(EDGE)
-    return [[(as_written, where((as_written.hashes != own.hashes) & is_word))]]
+    """Find the words with a capital or a digit, as they are written: "IT", "404"."""
+    tokens, written = view.opening, view.tokens.written
+    # Folding also turns line ends into spaces and a bar into a slash, which are in no word.
+    is_changed = (written != tokens.buffer) & (tokens.buffer > BYTES[ord("/")])
+    changed = where(next_place(is_changed, tokens.starts) < tokens.starts + tokens.lengths)
+    return [[every(tokens.take(changed)._replace(buffer=written))]]
 
 
 def stems(view: View) -> list[Occurrences]:
-    """The first letters of the longer words, which "refund" and "refunded" share."""
-    return [[every(_starts(*_long_words(view, STEMMED_TOKENS, STEM_LETTERS)))]]
+    """Find the first letters of the longer words, which "refund" and "refunded" share."""
+    return [[every(_beginnings(*_long_words(view.opening, STEM_LETTERS)))]]
 
 
 def ends(view: View) -> list[Occurrences]:
-    """A word's first and last letters, which tell its grammar and language: "| ref", "ded |"."""
-    own, lengths = _long_words(view, ENDING_TOKENS, END_LETTERS)
-    edge = (view.tokens.spans, view.tokens.edges.take(own.documents))
-    return [[edge, every(_starts(own, lengths))], [every(_endings(own, lengths)), edge]]
+    """Find a word's first and last letters, which tell grammar and language: "| ref", "ded |"."""
+    long, lengths = _long_words(view.opening, END_LETTERS)
+    edge = (view.tokens.spans, view.tokens.edges.take(long.documents))
+    return [[edge, every(_beginnings(long, lengths))], [every(_endings(long, lengths)), edge]]
 
 
 def say_pair(token: str) -> str:
@@ -113,27 +112,28 @@ def say_frame(token: str) -> str:
     return f"a text of {size} tokens" + (start and f" that starts {start}")
 
 
-def _starts(words: Spans, lengths: Array) -> Spans:
-    while (inside_letter := words.buffer.take(words.starts + lengths) >> 6 == _CONTINUES).any():
-        lengths = lengths + inside_letter
-    return Spans.cut(words.buffer, words.starts, lengths, words.documents)
+def _beginnings(words: Spans, lengths: Array) -> Spans:
+    while np.count_nonzero(cut := _are_inside_letters(words.buffer, words.starts + lengths)):
+        lengths = lengths + cut
+    return Spans(words.buffer, words.starts, lengths, words.documents)
 
 
 def _endings(words: Spans, lengths: Array) -> Spans:
     stops = words.starts + words.lengths
-    while (inside_letter := words.buffer.take(stops - lengths) >> 6 == _CONTINUES).any():
-        lengths = lengths + inside_letter
-    return Spans.cut(words.buffer, stops - lengths, lengths, words.documents)
+    while np.count_nonzero(cut := _are_inside_letters(words.buffer, stops - lengths)):
+        lengths = lengths + cut
+    return Spans(words.buffer, stops - lengths, lengths, words.documents)
 
 
-def _long_words(view: View, tokens: int, letters: int) -> tuple[Spans, Array]:
-    """Those of the first tokens that have so many letters, and how many bytes those take.
+def _are_inside_letters(buffer: Array, places: Array) -> Array:
+    return buffer.view(np.int8).take(places) < _CONTINUATIONS
+
+
+def _long_words(tokens: Spans, letters: int) -> tuple[Spans, Array]:
+    """Return the tokens that have so many letters, and how many bytes those take.
 
     A word's letters are taken to be as wide in UTF-8 as its first.
     """
-    spans, picked = view.tokens.first(tokens)
-    picked = picked.take(where(spans.lengths.take(picked) >= letters))
-    lead = spans.buffer.take(spans.starts.take(picked))
-    lengths = letters * (1 + (lead >= 0xC0) + (lead >= 0xE0))
-    long_enough = where(lengths <= spans.lengths.take(picked))
-    return spans.take(picked.take(long_enough)), lengths.take(long_enough)
+    lengths = _LETTER_BYTES.take(tokens.buffer.take(tokens.starts)) * letters
+    long_enough = where(lengths <= tokens.lengths)
+    return tokens.take(long_enough), lengths.take(long_enough)

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, owners, ranges, where, widths
+from nbcli.arrays import ONE, Array, constant, ranges, where, widths
 from nbcli.features.folding import fold
-from nbcli.hashing import LOAD, hash_spans
+from nbcli.hashing import LOAD
 
 EDGE = "|"  # the token before and after each text; a bar inside one is read as a slash
-_SPACE = ord(" ")
+
+BYTES = [constant(code, np.uint8) for code in range(128)]  # to compare buffers with
 
 
 class Spans(NamedTuple):
@@ -20,31 +21,33 @@ class Spans(NamedTuple):
     buffer: Array
     starts: Array
     lengths: Array
-    hashes: Array
     documents: Array
-
-    @classmethod
-    def cut(cls, buffer: Array, starts: Array, lengths: Array, documents: Array) -> "Spans":
-        return cls(buffer, starts, lengths, hash_spans(buffer, starts, lengths), documents)
+    hashes: Array | None = None  # if None, each slice is a token, and all are hashed together
 
     def take(self, picked: Array) -> "Spans":
-        return Spans(self.buffer, *(array.take(picked) for array in self[1:]))
+        return Spans(
+            self.buffer,
+            self.starts.take(picked),
+            self.lengths.take(picked),
+            self.documents.take(picked),
+            None if self.hashes is None else self.hashes.take(picked),
+        )
 
 
 class Tokens(NamedTuple):
     spans: Spans
     edges: Array  # (documents + 1,): which spans are `EDGE`
     counts: Array  # (documents,): how many tokens each has
-    written: bytes  # the spans' buffer, with its ASCII capitals and digits as they were
+    written: Array  # the spans' buffer, with its ASCII capitals and digits as they were
 
     def first(self, most: int | None = None) -> tuple[Spans, Array]:
-        """Which spans are each document's first tokens, or all of them."""
+        """Return which spans are each document's first tokens, or all of them."""
         counts = self.counts if most is None else np.minimum(self.counts, most)
-        return self.spans, ranges(self.edges[:-1] + 1, counts)
+        return self.spans, ranges(self.edges[:-1] + ONE, counts)
 
 
 def byte_table(kept: str, old: str = "", new: str = "", other: str = " ") -> bytes:
-    """A `bytes.translate` table: `old` to `new`, `kept` as it is, the rest of ASCII to `other`."""
+    """Return a table that translates `old` to `new`, and all ASCII but `kept` to `other`."""
     mapping = dict(zip(kept + old, kept + new, strict=True))
     return "".join(mapping.get(chr(b), other) for b in range(128)).encode() + bytes(range(128, 256))
 
@@ -58,55 +61,68 @@ _TUNED = byte_table(
 )
 
 
-def tokenize(texts: Sequence[str], *, textbook: bool) -> Tokens:
-    """Cut texts into case-folded words.
+def tokenize(*parts: Sequence[str], textbook: bool) -> list[Tokens]:
+    """Cut texts into case-folded words. Each part has one text for each document, or is empty.
 
     Unless `textbook`, each digit is read as 9, a word may hold apostrophes, and a
     punctuation mark is a token (two of them stand for a longer run).
     """
-    data = padded(fold(texts, punctuation=not textbook), b"\0")
+    data = padded(fold([text for part in parts for text in part], punctuation=not textbook))
     buffer = np.frombuffer(data.translate(_TEXTBOOK if textbook else _TUNED), np.uint8)
-    is_edge = buffer == ord(EDGE)
+    is_edge = buffer == BYTES[ord(EDGE)]
     if textbook:
         starts, lengths = token_bounds(word_bytes(buffer, ""), is_edge)
     else:
         word = word_bytes(buffer, "'")
-        alone = (buffer != _SPACE) & ~word
+        alone = (buffer != BYTES[ord(" ")]) > word
         repeats = buffer[1:] == buffer[:-1]
         alone[2:] &= ~(repeats[1:] & repeats[:-1])
         starts, lengths = token_bounds(word, alone | is_edge)
     edges = starts.searchsorted(where(is_edge))
-    documents = np.concatenate([owners(widths(edges)), [0]])  # the last edge starts no text
-    return Tokens(Spans.cut(buffer, starts, lengths, documents), edges, widths(edges) - 1, data)
+    sizes = widths(edges)
+    numbers = np.concatenate([np.arange(len(part)) for part in parts])
+    documents = np.concatenate([numbers.repeat(sizes), [0]])  # the last edge starts no text
+    spans, written = Spans(buffer, starts, lengths, documents), np.frombuffer(data, np.uint8)
+    counts, tokens, first = sizes - ONE, [], 0
+    for part in parts:
+        last = first + len(part)
+        tokens.append(Tokens(spans, edges[first : last + 1], counts[first:last], written))
+        first = last
+    return tokens
 
 
 def as_feature(text: str, *, textbook: bool) -> str:
-    """How a word or a pair of words is spelled in a model."""
-    spans = tokenize([text], textbook=textbook).spans
+    """Return a word, or a pair of words, as it is spelled in a model."""
+    spans = tokenize([text], textbook=textbook)[0].spans
     bounds = zip(spans.starts[1:-1], (spans.starts + spans.lengths)[1:-1], strict=True)
     return " ".join(spans.buffer[start:end].tobytes().decode() for start, end in bounds)
 
 
-def padded(data: bytes, edge: bytes) -> bytes:
-    return b"".join([b" ", edge, data, edge, b" " * LOAD])
+def padded(data: bytes) -> bytes:
+    """Return folded texts with a separator at each end, and room for hashing to read past it."""
+    return b"".join([b" \0", data, b"\0", b" " * LOAD])
 
 
 def word_bytes(buffer: Array, joiners: str) -> Array:
-    """Which bytes of lower-case text are in a word. A joiner is, between two that are."""
-    word: Array = buffer - np.uint8(ord("a")) < 26
-    word |= buffer - np.uint8(ord("0")) < 10
-    word |= buffer > 127
+    """Return which bytes of lower-case text are in a word. A joiner is, between two that are."""
+    word: Array = buffer - BYTES[ord("a")] < BYTES[26]
+    word |= buffer - BYTES[ord("0")] < BYTES[10]
+    word |= buffer > BYTES[127]
     if joiners:
-        between = word[:-2] & word[2:]
+        between, inner = word[:-2] & word[2:], word[1:-1]
         for joiner in joiners.encode():
-            word[1:-1] |= between & (buffer[1:-1] == joiner)
+            inner |= between & (buffer[1:-1] == BYTES[joiner])
     return word
 
 
-def token_bounds(word: Array, alone: Array) -> tuple[Array, Array]:
-    """The starts and lengths of each run of `word` bytes and of each byte that is `alone`."""
-    starts = where((word[1:] > word[:-1]) | alone[1:])
-    lasts = where((word[:-1] > word[1:]) | alone[:-1])
+def token_bounds(word: Array, alone: Array | None = None) -> tuple[Array, Array]:
+    """Return the start and length of each run of `word` bytes, and of each byte `alone`."""
+    before, after = word[:-1], word[1:]
+    opens, closes = after > before, before > after
+    if alone is not None:
+        opens |= alone[1:]
+        closes |= alone[:-1]
+    starts, lasts = where(opens), where(closes)
     lasts -= starts  # `starts` is one short here, which makes these lengths
-    starts += 1
+    starts += ONE
     return starts, lasts

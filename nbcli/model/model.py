@@ -20,8 +20,8 @@ from nbcli.bayes.multinomial import Multinomial
 from nbcli.bayes.rounding import spelled
 from nbcli.bayes.scoring import Scales, Weights
 from nbcli.bayes.variants import COUNTING, traits
+from nbcli.features.categories import count_names
 from nbcli.features.folding import is_word
-from nbcli.features.quantities import count_names
 from nbcli.features.registry import COUNTS
 from nbcli.model.counts import Totals
 from nbcli.model.memory import Memory
