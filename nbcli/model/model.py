@@ -69,11 +69,8 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     feature_weights: Weights
     scales: Scales
     normals: dict[str, Normals]
-    word_fields: tuple[str, ...]
-    punctuation: Array  # the features of those that are no word, then an unknown one; sorted
+    punctuation: Array  # sorted: the "words" that are only marks, then an unknown feature
     bias: Array
-    # A model that is textbook only for being tiny keeps the one that will take its place.
-    understudy: "Model | None" = None
     uncounted: dict[str, int] = {}  # by label: documents that were learned but not counted
 
     @classmethod
@@ -92,7 +89,6 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         fields = [by_name[name] for name in tables]
         kinds = [COUNTING[field.variant] for field in fields]
         weights = [tuning.weights.get(name, 1.0) for name in tables]
-        word_fields = tuple(field.name for field in fields if field.holds_words)
         biases = {label: tuning.biases[label] for label in counted.labels if label in tuning.biases}
         bias = np.array([biases.get(label, 0.0) for label in counted.labels])
         return cls(
@@ -104,8 +100,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
             Weights.of(tables, kinds, counted.documents, tuning.alpha),
             Scales.of(kinds, weights, [field.cap for field in fields]),
             gaussian.estimate(moments, shared_floor=settings.variant == "gaussian"),
-            word_fields,
-            _punctuation(tables, word_fields),
+            _punctuation(tables, [field.name for field in fields if field.holds_words]),
             bias=bias + counted.log_priors if traits(settings.scorer).has_prior else bias,
         )
 
@@ -147,13 +142,13 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         return dict(zip(self.labels, values.tolist(), strict=True))
 
     def for_scoring(self) -> "Model":
-        """The model without the bulk that `score` never reads. The arrays that stay are shared."""
+        """Return the model without the bulk that `score` never reads. The rest is shared."""
+        if not len(self.memory):
+            return self
         profiles = self.tables.profiles._replace(values=np.zeros(0))
         tables = replace(self.tables, profiles=profiles, names=Strings.of([]))
         bare = Totals.empty(self.labels)._replace(documents=self.totals.documents)
-        return msgspec.structs.replace(
-            self, totals=bare, memory=self.memory[:0], tables=tables, understudy=None
-        )
+        return msgspec.structs.replace(self, totals=bare, memory=self.memory[:0], tables=tables)
 
     def remembering(self, memory: Memory) -> "Model":
         encoded = np.frombuffer(memory.encode(), np.uint8)
@@ -161,11 +156,6 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     def remembered(self) -> Memory:
         return Memory.decode(self.memory.tobytes())
-
-    @property
-    def weights(self) -> dict[str, CountTable]:
-        """Each field's table by itself."""
-        return {name: self.tables.only([name]) for name in self.word_fields}
 
     def estimator(self, field: Field) -> Multinomial:
         totals, features = self.feature_weights.totals, self.tables.slices[field.name]
@@ -268,7 +258,7 @@ def _counts_of(settings: Settings, counted: Totals) -> CountTable:
     return CountTable.of(counted.counts).only(fields)
 
 
-def _punctuation(tables: CountTable, fields: tuple[str, ...]) -> Array:
+def _punctuation(tables: CountTable, fields: list[str]) -> Array:
     features = ranges(*tables.places(fields))
     names = tables.names.take(features).trimmed()
     short = where(names.lengths <= len("😀\n".encode()))

@@ -38,20 +38,16 @@ class _Outline(msgspec.Struct):
     model: Model
     counts: CountTable | None  # None if they are what the ranges in `Model.tables` came from
     sample: Matrices
-    understudy: "_Outline | None"
 
     @classmethod
     def of(cls, model: Model) -> "_Outline":
         counts, sample = model.totals.counts, model.totals.sample.features.matrices
-        understudy = cls.of(model.understudy) if model.understudy else None
-        bare = replace(_holding(model, {}, {}), understudy=None)
         table = None if model.tables.ranged and counts else CountTable.of(counts)
-        return cls(bare, table, Matrices.of(sample).with_names(None), understudy)
+        return cls(_holding(model, {}, {}), table, Matrices.of(sample).with_names(None))
 
     def restored(self) -> Model:
-        understudy = self.understudy and self.understudy.restored()
         counts = self.model.tables.without_ranges() if self.counts is None else self.counts
-        return replace(_holding(self.model, counts, self.sample), understudy=understudy)
+        return _holding(self.model, counts, self.sample)
 
 
 def _holding(model: Model, counts: Mapping[str, Counts], sample: Mapping[str, Matrix]) -> Model:

@@ -99,8 +99,7 @@ def _model(file: SavedModel) -> Model:
     alike = not matrices or (has_values == is_counted and all(name in counts for name in matrices))
     require(alike, "its sample is of other features")
     counted = Totals(labels, documents, counts, moments, sample, file.mails)
-    model = Model.estimate(settings, counted, file.tuning).remembering(memory)
-    return replace(model, understudy=file.understudy and _model(file.understudy))
+    return Model.estimate(settings, counted, file.tuning).remembering(memory)
 
 
 def _is_coherent(settings: Settings, alpha: float) -> bool:

@@ -45,8 +45,6 @@ def dump(model: Model) -> Iterator[bytes]:
             )
         yield b"}"
     yield b'},\n"sample": %s,\n' % encode(pack(model.totals.sample, model.labels))
-    if model.understudy:
-        yield b'"understudy": %s,\n' % b"".join(dump(model.understudy)).rstrip()
     yield b'"memory": %s}\n' % model.memory.tobytes()
 
 

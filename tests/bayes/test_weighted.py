@@ -7,11 +7,10 @@ from msgspec.structs import replace
 from pytest import approx
 
 import nbcli
+from nbcli.batch import Batch
 from nbcli.bayes.multinomial import Multinomial
-from nbcli.model.corpus import Corpus
-from nbcli.model.examples import as_they_are
+from nbcli.model.examples import Examples
 from nbcli.model.model import Model, Tuning
-from nbcli.read.input import Input
 from tests.features.oracle import weighted_fields
 from tests.support import SAMPLES, generated_texts, mail
 
@@ -47,8 +46,7 @@ def test_scores_follow_the_formula_in_the_docs():
 def test_leave_one_out_equals_retraining(classes):
     texts, labels = generated_texts(30, classes)
     model = nbcli.train_texts(texts + texts[:1], labels + labels[:1])
-    given = Input({}, documents=texts, labels=labels, job="train")
-    [examples] = Corpus(given, model.settings).map(as_they_are)
+    examples = Examples.of(Batch(texts, labels, [], texts), model.settings)
     numbers, copies = examples.numbered_as(model.labels), np.array([2] + [1] * 29)
     held_out = sum(
         model.estimator(field).held_out(model.tables[field.name], matrix, numbers, copies, [0.3])[0]
