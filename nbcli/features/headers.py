@@ -1,6 +1,5 @@
 """The fields of a mail's header lines: what they say, and how their program laid them out."""
 
-import re
 import string
 from collections.abc import Callable
 from functools import lru_cache
@@ -17,22 +16,34 @@ VALUE_BYTES = 100
 SHAPE_BYTES = 80
 
 # These give the label away, or change after delivery.
-_IGNORED = re.compile(
-    r"x-(?:nbcli|bogo|rspam|dspam|crm114|mozilla|gmail|gm-|google-|evolution|kmail|imap|keywords"
-    r"|uid|status|label|folder|sieve|ms-exchange|microsoft|forefront|barracuda|proofpoint|amavis"
-    r"|virus|icl-|apple-|ui-|gmx-|ymail|me-|quarantine)"
-    r"|.*(?:spam|junk|mailscanner|phish)"
-    r"|(?:status|newsgroups|xref|followup-to|content-length|lines|x-scl|x-tuid)$"
-)
+_IGNORED = {
+    "status",
+    "newsgroups",
+    "xref",
+    "followup-to",
+    "content-length",
+    "lines",
+    "x-scl",
+    "x-tuid",
+}
+_IGNORED_WORDS = ("spam", "junk", "mailscanner", "phish")
+_IGNORED_EXTENSIONS = (
+    "nbcli", "bogo", "rspam", "dspam", "crm114", "mozilla", "gmail", "gm-", "google-", "evolution",
+    "kmail", "imap", "keywords", "uid", "status", "label", "folder", "sieve", "ms-exchange",
+    "microsoft", "forefront", "barracuda", "proofpoint", "amavis", "virus", "icl-", "apple-", "ui-",
+    "gmx-", "ymail", "me-", "quarantine",
+)  # fmt: skip
 # Every filter has X- headers of its own for its verdict, so only those of senders are read.
-_OTHER_EXTENSION = re.compile(
-    r"x-(?!(?:mailer|user-agent|newsreader|mimeole|(?:msmail-)?priority|originating-|originalarrival"
-    r"|sender|originator|original-(?:to|date|sender)|envelope-|apparently-|authentication-warning"
-    r"|accept-language|php-|campaign|mailing-list|beenthere|mailman|loop|ms-has-attach|github-))"
-    r"|ui-|arc-|ironport|.*(?:filter|virus|verdict|score)"
-)
+_SENDERS_EXTENSIONS = (
+    "mailer", "user-agent", "newsreader", "mimeole", "priority", "msmail-priority", "originating-",
+    "originalarrival", "sender", "originator", "original-to", "original-date", "original-sender",
+    "envelope-", "apparently-", "authentication-warning", "accept-language", "php-", "campaign",
+    "mailing-list", "beenthere", "mailman", "loop", "ms-has-attach", "github-",
+)  # fmt: skip
+_FILTER_STARTS, _FILTER_WORDS = ("ui-", "arc-", "ironport"), ("filter", "virus", "verdict", "score")
 # A list's own headers are the same on its spam; the subject has a field to itself.
-_NAME_ONLY = re.compile(r"list-|x-mailman|(?:subject|x-beenthere|errors-to|precedence)$")
+_LIST_STARTS = ("list-", "x-mailman")
+_NAME_ONLY = {"subject", "x-beenthere", "errors-to", "precedence"}
 _SHAPED = {"message-id", "date", "from", "to", "content-type", "reply-to", "return-path"}
 _NAME, _WORDS, _SHAPE, _ENDS_IN_DATE = 1, 2, 4, 8  # flags: what of a header is read
 
@@ -51,9 +62,11 @@ _SHAPES = np.frombuffer(
 def first_role(written: bytes) -> int:
     """Return what format 1's fields read of a header."""
     name = written.decode("latin-1").rstrip("_:")
-    if _IGNORED.match(name):
+    if name in _IGNORED or any(word in name for word in _IGNORED_WORDS):
         return 0
-    has_words = not (_NAME_ONLY.match(name) or name.endswith("date"))
+    if name.startswith("x-") and name.startswith(_IGNORED_EXTENSIONS, 2):
+        return 0
+    has_words = not (name in _NAME_ONLY or name.startswith(_LIST_STARTS) or name.endswith("date"))
     return (
         _NAME
         | _WORDS * has_words
@@ -65,7 +78,12 @@ def first_role(written: bytes) -> int:
 @lru_cache(maxsize=4096)
 def usual_role(written: bytes) -> int:
     """Return what is read of a header."""
-    return 0 if _OTHER_EXTENSION.match(written.decode("latin-1")) else first_role(written)
+    name = written.decode("latin-1")
+    if name.startswith(_FILTER_STARTS) or any(word in name for word in _FILTER_WORDS):
+        return 0
+    if name.startswith("x-") and not name.startswith(_SENDERS_EXTENSIONS, 2):
+        return 0
+    return first_role(written)
 
 
 def subject(view: View) -> list[Occurrences]:

@@ -54,6 +54,16 @@ def test_the_cache_is_used_and_made_again(trained):
         nbcli.load("model.json")
 
 
+@pytest.mark.parametrize("kinds", [["text"], ["number", "category", "text"]])
+def test_the_cache_is_smaller_than_its_model_and_gives_it_back_whole(kinds):
+    model = nbcli.train_texts(*generated_rows(1000, kinds))
+    nbcli.save(model, "model.json")
+    assert CACHE.stat().st_size < os.path.getsize("model.json")
+    cached = cache.read("model.json", os.stat("model.json"), mapped=True, for_scoring=False)
+    assert saved_bytes(cached) == Path("model.json").read_bytes()
+    assert json.dumps(nbcli.inspect(cached)) == json.dumps(nbcli.inspect(model))
+
+
 def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
     CACHE.unlink()
     monkeypatch.setattr(os, "geteuid", lambda: os.stat(trained).st_uid + 1)

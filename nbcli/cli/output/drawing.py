@@ -20,7 +20,7 @@ def console() -> Console:
 
 
 def draw(*parts: RenderableType | None) -> bytes:
-    """The parts, with a blank line between."""
+    """Draw the parts, with a blank line between them."""
     screen = console()
     with screen.capture() as captured:
         for part in filter(None, parts):
@@ -72,7 +72,7 @@ def bar(share: float | None, width: int) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Never 100% or 0% for what is merely close."""
+    """Write a share, but never as 100% or 0% when it is merely close."""
     if share is None or math.isnan(share):
         return "-"
     if 0.9999 < share < 1 or 0 < share < 0.0001:
