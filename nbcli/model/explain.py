@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, offsets, owners, where
+from nbcli.arrays import Array, bounds_of, offsets, owners, where
 from nbcli.batch import Batch
 from nbcli.bayes.bernoulli import Bernoulli
-from nbcli.bayes.matrix import Matrix
+from nbcli.bayes.expectation import Entries, PoolWeights
+from nbcli.bayes.matrix import Features, Matrix
 from nbcli.features.extract import extract
 from nbcli.features.registry import meaning
 from nbcli.model.model import Model
@@ -65,6 +66,8 @@ def explain_batch(
         for field in (model.settings.fields if features.size else ())
         if field.name in counting or field.name in model.normals
     ]
+    if model.pool_weights:
+        fields.append(_from_pool(model, model.pool_weights, features))
     for number, prediction in enumerate(verdicts):
         evidence = [next(field) for field in fields]
         rivals = (-verdicts.log_scores[number]).argsort(kind="stable")[:2]
@@ -103,6 +106,34 @@ def _number(model: Model, field: Field, value: float) -> _Evidence:
         )
 
     return _Evidence(scores, term)
+
+
+def _from_pool(model: Model, pool: PoolWeights, features: Features) -> Iterator[_Evidence]:
+    """Return the evidence that came from documents without labels, for each one of a batch."""
+    entries = Entries.of(features, pool.vocabulary)
+    by_name = {field.name: field for field in model.settings.fields}
+    fields = [by_name[name] for name in pool.vocabulary]
+    keys, bounds = list(pool.vocabulary.values()), bounds_of(list(pool.vocabulary.values()))
+
+    def evidence(places: Array) -> _Evidence:
+        rows = entries.features[places]
+        scores = pool.weights[rows] * entries.values[places, None]
+
+        def term(index: int) -> Term:
+            number = bounds.searchsorted(rows[index], "right") - 1
+            field, key = fields[number], keys[number][rows[index] - bounds[number]]
+            matrix = features.matrices[field.name]
+            assert matrix.names
+            [token] = matrix.names.take(where(matrix.keys == key)).packed().tolist()
+            says = f"from unlabelled: {meaning(field, token)}"
+            by_label = model.by_label(scores[index])
+            return Term(f"unlabelled/{field.name}", token, says, 1.0, by_label, {})
+
+        return _Evidence(scores, term)
+
+    order = entries.documents.argsort(kind="stable")
+    cuts = entries.documents[order].searchsorted(np.arange(1, features.size))
+    return map(evidence, np.split(order, cuts))
 
 
 def _tokens(

@@ -14,6 +14,7 @@ from nbcli.bayes import gaussian
 from nbcli.bayes.bins import binned
 from nbcli.bayes.count_table import CountTable
 from nbcli.bayes.counts import Counts, including
+from nbcli.bayes.expectation import PoolWeights
 from nbcli.bayes.gaussian import Moment, Normals
 from nbcli.bayes.matrix import Features, Matrices
 from nbcli.bayes.multinomial import Multinomial
@@ -25,12 +26,14 @@ from nbcli.features.folding import is_word
 from nbcli.features.registry import COUNTS
 from nbcli.model.counts import Totals
 from nbcli.model.memory import Memory
+from nbcli.model.pool import Pool
 from nbcli.settings import RANGES, Field, Settings
 
 _SCORES_AT_ONCE = 1 << 18
 # A known cell says something. Known words may not, if they are in every row, like "card payment".
 _LEAST_SPREADS = {"cell": 1e-9, "whole": 1e-9, "words": 0.1}
 _MOST_SILENCE = 1 / 3  # of the columns' importance
+_LEAST_POOL_SPREAD = 1.0  # of a document's evidence, for the pool alone to give a verdict
 _Scalar = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
 
 
@@ -72,6 +75,8 @@ class Model(msgspec.Struct, frozen=True, eq=False):
     punctuation: Array  # sorted: the "words" that are only marks, then an unknown feature
     bias: Array
     uncounted: dict[str, int] = {}  # by label: documents that were learned but not counted
+    pool: Pool = msgspec.field(default_factory=Pool.empty)
+    pool_weights: PoolWeights | None = None
 
     @classmethod
     def estimate(
@@ -148,7 +153,18 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         profiles = self.tables.profiles._replace(values=np.zeros(0))
         tables = replace(self.tables, profiles=profiles, names=Strings.of([]))
         bare = Totals.empty(self.labels)._replace(documents=self.totals.documents)
-        return msgspec.structs.replace(self, totals=bare, memory=self.memory[:0], tables=tables)
+        return msgspec.structs.replace(
+            self, totals=bare, memory=self.memory[:0], pool=Pool.empty(), tables=tables
+        )
+
+    def with_pool(self, pool: Pool, weights: PoolWeights | None) -> "Model":
+        """Return a model that was just estimated, with its pool and what that taught."""
+        model = msgspec.structs.replace(self, pool=pool, pool_weights=weights)
+        if not weights:
+            return model
+        scales = self.scales._replace(weights=weights.scale * self.scales.weights)
+        bias = weights.scale * self.bias + weights.bias
+        return msgspec.structs.replace(model, scales=scales, bias=bias)
 
     def remembering(self, memory: Memory) -> "Model":
         encoded = np.frombuffer(memory.encode(), np.uint8)
@@ -183,6 +199,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
                 logs += terms
             self._note_informed(part, features.plain, informed)
             self._note_speaking(part, speaking)
+        if self.pool_weights:
+            logs += (evidence := self.pool_weights.evidence(features))
+            informed |= np.ptp(evidence, axis=0) > _LEAST_POOL_SPREAD
         # The other columns were weighed beside the silent ones, and are too sure without them.
         silence = sum(self.tuning.importance[column] * ~rows for column, rows in speaking.items())
         informed &= silence <= _MOST_SILENCE

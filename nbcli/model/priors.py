@@ -26,7 +26,9 @@ def with_priors(model: Model, priors: Priors) -> Model:
     with np.errstate(divide="ignore"):
         wanted = np.log(_shares(model, priors))
     has_fitted_biases = model.tuning.biases and model.tuning.documents
-    if traits(model.settings.scorer).has_prior or has_fitted_biases:
+    if model.pool_weights:
+        held = np.log(model.pool_weights.shares)
+    elif traits(model.settings.scorer).has_prior or has_fitted_biases:
         held = model.totals.log_priors
     else:
         held = np.full(len(wanted), -math.log(len(wanted)))

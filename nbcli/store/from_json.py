@@ -24,9 +24,10 @@ from nbcli.hashing import keys_of
 from nbcli.model.counts import Totals
 from nbcli.model.memory import Memory
 from nbcli.model.model import Model
+from nbcli.model.pool import text_fields
 from nbcli.settings import RANGES, UNSURE, Settings, label_key
 from nbcli.store.migrate import migrated
-from nbcli.store.packing import PackedSample, unpack
+from nbcli.store.packing import PackedPool, PackedSample, unpack, unpack_pool
 from nbcli.store.schema import (
     FORMAT,
     VERSION,
@@ -99,7 +100,12 @@ def _model(file: SavedModel) -> Model:
     alike = not matrices or (has_values == is_counted and all(name in counts for name in matrices))
     require(alike, "its sample is of other features")
     counted = Totals(labels, documents, counts, moments, sample, file.mails)
-    return Model.estimate(settings, counted, file.tuning).remembering(memory)
+    pool, weights = unpack_pool(msgspec.json.decode(file.unlabelled, type=PackedPool), labels)
+    taught = weights.vocabulary.keys() if weights else set()
+    alike = pool.matrices.keys() <= set(names) and taught <= text_fields(settings).keys()
+    require(alike, "its pool is of other features")
+    model = Model.estimate(settings, counted, file.tuning).with_pool(pool, weights)
+    return model.remembering(memory)
 
 
 def _is_coherent(settings: Settings, alpha: float) -> bool:

@@ -1,13 +1,15 @@
-"""A model's sample as JSON. Nobody reads it, so its arrays are kept as they are, in base64."""
+"""A model's sample and pool as JSON. Nobody reads them, so their arrays are kept in base64."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
 
 from nbcli.arrays import Array
+from nbcli.bayes.expectation import PoolWeights
 from nbcli.bayes.matrix import Features, Matrices, Matrix
 from nbcli.hashing import KEY_MASK
+from nbcli.model.pool import Pool
 from nbcli.model.sample import MOST_DOCUMENTS, Sample
 from nbcli.store.schema import Size, require
 
@@ -28,24 +30,30 @@ class PackedSample(Struct, omit_defaults=True):
     numbers: dict[str, bytes] = {}
 
 
+class PackedWeights(Struct):
+    documents: Size
+    scale: float
+    bias: dict[str, float]
+    shares: dict[str, float]
+    keys: dict[str, bytes]
+    weights: bytes
+
+
+class PackedPool(Struct, omit_defaults=True):
+    digests: bytes = b""
+    matrices: dict[str, PackedMatrix] = {}
+    learned: PackedWeights | None = None
+
+
 def pack(sample: Sample, labels: Sequence[str]) -> PackedSample:
     if not len(sample.ranks):
         return PackedSample()
-    matrices = {
-        name: PackedMatrix(
-            _bytes(own.keys, "<u8"),
-            _bytes(own.uses, "<u2"),
-            _bytes(own.documents, "<u2"),
-            None if own.values is None else _bytes(own.values, "<u4"),
-        )
-        for name, own in sample.features.matrices.items()
-    }
     return PackedSample(
         dict(zip(labels, sample.drawn_from.tolist(), strict=True)),
         _bytes(sample.labels, "<u2"),
         _bytes(sample.copies, "<u4"),
         _bytes(sample.ranks, "<u8"),
-        matrices,
+        _packed(sample.features.matrices),
         {name: _bytes(own, "<f8") for name, own in sorted(sample.features.numbers.items())},
     )
 
@@ -64,6 +72,49 @@ def unpack(packed: PackedSample, labels: Sequence[str], numeric: Collection[str]
     drawn_from = np.array([packed.drawn_from.get(label, 0) for label in labels], np.int64)
     features = Features(size, Matrices.of(matrices), numbers, np.zeros(size, bool))
     return Sample(features, own, copies, ranks, drawn_from)
+
+
+def pack_pool(pool: Pool, weights: PoolWeights | None, labels: Sequence[str]) -> PackedPool:
+    learned = weights and PackedWeights(
+        weights.documents,
+        weights.scale,
+        dict(zip(labels, weights.bias.tolist(), strict=True)),
+        dict(zip(labels, weights.shares.tolist(), strict=True)),
+        {field: _bytes(keys, "<u8") for field, keys in weights.vocabulary.items()},
+        _bytes(weights.weights, "<f4"),
+    )
+    return PackedPool(_bytes(pool.digests, "<u8"), _packed(pool.matrices), learned or None)
+
+
+def unpack_pool(packed: PackedPool, labels: Sequence[str]) -> tuple[Pool, PoolWeights | None]:
+    size = len(digests := np.frombuffer(packed.digests, "<u8"))
+    matrices = {name: _matrix(matrix, size) for name, matrix in packed.matrices.items()}
+    pool = Pool(Matrices.of(matrices), digests)
+    require(size <= MOST_DOCUMENTS and pool.matrices.whole.values is None, "its pool is not whole")
+    if not (learned := packed.learned):
+        return pool, None
+    vocabulary = {name: np.frombuffer(keys, "<u8") for name, keys in sorted(learned.keys.items())}
+    shape = sum(map(len, vocabulary.values())), len(labels)
+    weights = np.frombuffer(learned.weights, "<f4").reshape(shape)
+    bias, shares = (
+        np.array([by_label.get(label, np.nan) for label in labels])
+        for by_label in (learned.bias, learned.shares)
+    )
+    are_sound = all((np.abs(part) < 1e30).all() for part in (weights, bias, learned.scale))
+    require(labels and are_sound and (shares > 0).all(), "its pool's weights are impossible")
+    return pool, PoolWeights(vocabulary, weights, bias, learned.scale, shares, learned.documents)
+
+
+def _packed(matrices: Mapping[str, Matrix]) -> dict[str, PackedMatrix]:
+    return {
+        name: PackedMatrix(
+            _bytes(matrix.keys, "<u8"),
+            _bytes(matrix.uses, "<u2"),
+            _bytes(matrix.documents, "<u2"),
+            None if matrix.values is None else _bytes(matrix.values, "<u4"),
+        )
+        for name, matrix in matrices.items()
+    }
 
 
 def _matrix(packed: PackedMatrix, size: int) -> Matrix:

@@ -58,6 +58,7 @@ class SavedModel(Signature):
     counted: dict[str, Count] = {}  # earlier formats counted all their documents
     mails: Size = 0
     sample: Raw = Raw(b"{}")
+    unlabelled: Raw = Raw(b"{}")
     understudy: dict[str, object] | None = None  # only in format 2; see `migrate`
 
 

@@ -15,7 +15,7 @@ from nbcli.bayes.rounding import numbers_of
 from nbcli.features.registry import NUMBER
 from nbcli.model.model import Model
 from nbcli.settings import Field
-from nbcli.store.packing import pack
+from nbcli.store.packing import pack, pack_pool
 from nbcli.store.schema import FORMAT, VERSION
 
 _TOKENS_AT_ONCE = 1 << 14
@@ -45,6 +45,9 @@ def dump(model: Model) -> Iterator[bytes]:
             )
         yield b"}"
     yield b'},\n"sample": %s,\n' % encode(pack(model.totals.sample, model.labels))
+    if model.pool.size or model.pool_weights:
+        pool = pack_pool(model.pool, model.pool_weights, model.labels)
+        yield b'"unlabelled": %s,\n' % encode(pool)
     yield b'"memory": %s}\n' % model.memory.tobytes()
 
 
