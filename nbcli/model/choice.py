@@ -1,6 +1,7 @@
 """A model's settings are chosen from the user's options and a look at the data."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast, get_args
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from nbcli.bayes.rounding import digits_for
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, OptionError
 from nbcli.features.registry import FORMAT_1, default_names, fields_for
+from nbcli.model.pool import LEAST_POOL, text_fields
 from nbcli.settings import (
     RANGES,
     Column,
@@ -94,13 +96,23 @@ class Choice(NamedTuple):
     notes: list[str]  # what was decided about a table's columns
 
 
-def choose(recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False) -> Choice:
-    """A `growing` model will get more documents, so texts are never too few to tune."""
-    table, documents = None, 0
+def choose(
+    recipe: Recipe, batches: Iterator[Batch], *, growing: bool = False, has_pool: bool = False
+) -> Choice:
+    """Choose a model's settings.
+
+    Texts are never too few to tune in a `growing` model, which will get more of them, nor beside a
+    pool of unlabelled ones. `has_pool` says that there is one outside the batches.
+    """
+    table, documents, unlabelled = None, 0, 0
+    reads_text = cache(lambda: bool(text_fields(_settings(recipe, table))))
     for batch in batches:
         table = table or batch.table
         labelled = sum(bool(label and label.strip()) for label in batch.labels)
         documents += TEXTBOOK_BELOW if batch.heads else labelled
+        unlabelled += len(batch.sources) - labelled
+        if (has_pool or unlabelled >= LEAST_POOL) and len(batch.sources) and reads_text():
+            documents = TEXTBOOK_BELOW
         if documents >= TEXTBOOK_BELOW:
             break
     is_tiny = documents < TEXTBOOK_BELOW
