@@ -12,6 +12,7 @@ from nbcli.api.models import train_texts
 from nbcli.arrays import Array
 from nbcli.batch import Batch
 from nbcli.bayes.scoring import posteriors
+from nbcli.model.choice import Recipe
 from nbcli.model.model import Model
 from nbcli.model.predict import judge
 from nbcli.model.priors import with_priors
@@ -32,12 +33,17 @@ try:
 except ImportError:
     raise ImportError(f"nbcli.sklearn cannot be imported: {extras.advice('sklearn')}") from None
 
+_NO_LABEL = {-1, "-1"}  # numpy makes a string of -1 among strings
+
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A classifier of texts, mails, arrays and frames. The parameters are `nbcli.train`'s.
 
     `priors` is "uniform" or a share for each label, `columns` a kind for each column that should
     not be guessed, and `n_jobs` the number of processes. `model_` is the fitted `nbcli.Model`.
+
+    A label of -1 marks a document that has none, if the classes are strings, or if half of `y` or
+    more is -1 beside two other classes. Otherwise it is a class like any other.
     """
 
     def __init__(
@@ -55,22 +61,25 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.priors, self.columns, self.n_jobs = priors, columns, n_jobs
 
     def fit(self, X: Any, y: Any) -> Self:
-        documents, y = self._examples(X, y, reset=True)
-        self.classes_ = np.unique(y)
+        documents, y, has_label = self._examples(X, y, reset=True, known=[])
+        self.classes_ = np.unique(y[has_label])
         if len(self.classes_) < 2:
             raise ValueError("y has one class, and a classifier needs two or more")
-        self.model_ = train_texts(documents, self._named(y), **self._training(documents))
+        labels = np.where(has_label, self._named(y), "").tolist()
+        self.model_ = train_texts(documents, labels, **self._training(documents))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Every document counts, even one that came before. `classes` need not be given."""
         model: Model | None = getattr(self, "model_", None)
-        documents, y = self._examples(X, y, reset=model is None)
-        known = [y, *([] if classes is None else [classes]), *([self.classes_] if model else [])]
-        before, self.classes_ = self._names() if model else [], np.unique(np.concatenate(known))
+        known = [*([] if classes is None else [classes]), *([self.classes_] if model else [])]
+        documents, y, has_label = self._examples(X, y, reset=model is None, known=known)
+        before = self._names() if model else []
+        self.classes_ = np.unique(np.concatenate([y[has_label], *known]))
         if not set(before) <= set(self._names()):
             raise ValueError("these labels look like earlier ones; give all of them as classes")
-        self.model_ = observe(model, documents, self._named(y), **self._training(documents))
+        labels = np.where(has_label, self._named(y), "").tolist()
+        self.model_ = observe(model, documents, labels, **self._training(documents))
         return self
 
     def predict(self, X: Any) -> Array:
@@ -109,15 +118,28 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.string = True
         return tags
 
-    def _examples(self, X: Any, y: Any, reset: bool) -> tuple[Any, Array]:
+    def _examples(self, X: Any, y: Any, reset: bool, known: list[Any]) -> tuple[Any, Array, Array]:
+        """Return the documents, their labels, and which of those are more than a mark for none."""
         documents = self._documents(X, reset)
         if y is None:
             raise ValueError("NaiveBayes requires y to be passed, but the target y is None")
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
-        check_classification_targets(y)
+        has_label = ~self._are_unlabelled(y, {label for some in known for label in some})
+        check_classification_targets(y[has_label])
         check_consistent_length(documents, y)
-        return documents, y
+        return documents, y, has_label
+
+    def _are_unlabelled(self, y: Array, known: set[Any]) -> Array:
+        """Say where -1 marks no label, as in scikit-learn, and is no class as in -1, 0, 1."""
+        labels = y.tolist()
+        are_marked = np.array([label in _NO_LABEL for label in labels], bool)
+        others = (known | set(labels)) - _NO_LABEL
+        if -1 in labels and others and all(isinstance(label, str) for label in others):
+            return are_marked
+        is_default = Recipe(self.variant, self.alpha, self.features, self.ngrams).asks_for_default  # type: ignore[arg-type]
+        is_class = known & _NO_LABEL or len(others) < 2 or 2 * are_marked.sum() < len(y)
+        return are_marked if is_default and not is_class else np.zeros(len(y), bool)
 
     def _documents(self, X: Any, reset: bool) -> Any:
         """Texts and frames with names go on as they are. All else must be an array of rows."""

@@ -3,6 +3,7 @@
 from typing import Unpack
 
 from nbcli.api.models import TrainOptions
+from nbcli.api.pooling import listed, read_pool, tell_of_pool
 from nbcli.errors import OptionError
 from nbcli.model import evaluate as evaluation
 from nbcli.model import splits
@@ -44,13 +45,15 @@ def cross_validate(
         raise OptionError(f"--folds cannot be {folds}; give a number from 2 up")
     if hold_out is not None and not 0 < hold_out < 1:
         raise OptionError(f"--hold-out cannot be {hold_out:g}; give a share, such as 0.25")
-    recipe = Recipe.take_from(options)
+    recipe, unlabelled = Recipe.take_from(options), listed(options.pop("unlabelled", None))
     split = splits.Folds(folds) if hold_out is None else splits.Latest(hold_out)
     with Input(options, sources, job="train") as given, Spool() as spool:
-        choice = choose(recipe, given.peek())
+        choice = choose(recipe, given.peek(), has_pool=bool(unlabelled))
         corpus = Corpus(given, choice.settings, spool, describes=True)
-        result = evaluation.cross_validate(corpus, split, top, priors)
+        read_pool(corpus, unlabelled, options)
+        result, last_model = evaluation.cross_validate(corpus, split, top, priors)
     for note in choice.notes:
         given.listener.note(note)
+    tell_of_pool(last_model, given, was_asked=bool(unlabelled))
     given.notices.tell()
     return result

@@ -15,6 +15,7 @@ from typing import NamedTuple, Unpack
 from msgspec.structs import replace
 
 from nbcli.api.models import TrainOptions, able_to_grow, current, opened, required
+from nbcli.api.pooling import tell_of_pool
 from nbcli.errors import InputError, ModelError
 from nbcli.model import tiny, update
 from nbcli.model.choice import Recipe, choose
@@ -84,6 +85,7 @@ def learning(
             change = change._replace(model=old or start, modified=False)
         for note in plan.notes:
             given.listener.note(note)
+        tell_of_pool(change.model, given)
         given.notices.tell()
         saved = old or start
 
@@ -136,6 +138,7 @@ def observe(
         plan = _Plan.of(model and current(model), given, recipe, growing=False)
         corpus, edit = plan.corpus(given, spool), Edit(start := plan.start(model))
         edit.count_all(corpus)
+        edit.pools.append(corpus.pool())
         return plan.finish(edit.finish(given.jobs), start, corpus)
 
 
@@ -177,7 +180,7 @@ class _Plan(NamedTuple):
 
     def finish(self, model: Model, start: Model, corpus: Corpus) -> Model:
         is_whole = not start.labels or start.remembered().kept if self.tiny_settings else False
-        if not (self.tiny_settings and is_whole and tiny.is_tiny(model)):
+        if model.pool.size or not (self.tiny_settings and is_whole and tiny.is_tiny(model)):
             return model
         model = tiny.keeping(model, self.kept, tiny.contents_of([start]) | corpus.contents)
         return tiny.trained_again(model, self.tiny_settings)

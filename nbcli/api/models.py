@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
+from nbcli.api.pooling import listed, read_pool, tell_of_pool
 from nbcli.errors import ModelError, OptionError
 from nbcli.model import tiny
 from nbcli.model import train as training
@@ -26,20 +27,19 @@ class TrainOptions(Options, total=False):
     alpha: float | Literal["auto"] | None
     features: FeatureMode | None
     ngrams: int | None
+    unlabelled: Sources | None
 
 
 def train(sources: Sources = (), **options: Unpack[TrainOptions]) -> Model:
     """Make a model from labelled folders, mailboxes or tables, named as on the command line."""
-    recipe = Recipe.take_from(options)
-    return _train(recipe, Input(options, sources, job="train"))
+    return _train(options, sources=sources)
 
 
 def train_texts(
-    documents: Iterable[Document], labels: Iterable[str], **options: Unpack[TrainOptions]
+    documents: Iterable[Document], labels: Iterable[str | None], **options: Unpack[TrainOptions]
 ) -> Model:
-    """Make a model from texts, mails or rows in memory, and a label for each."""
-    recipe = Recipe.take_from(options)
-    return _train(recipe, Input(options, documents=documents, labels=labels, job="train"))
+    """Make a model from texts, mails or rows in memory, and a label or None for each."""
+    return _train(options, documents=documents, labels=labels)
 
 
 def prune(model: Model | Path, min_count: int = 2) -> Model:
@@ -126,14 +126,17 @@ def opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Model]
         yield current(path), lambda new: saving.write(new, path)
 
 
-def _train(recipe: Recipe, given: Input) -> Model:
-    with given, Spool() as spool:
-        choice = choose(recipe, given.peek())
+def _train(options: TrainOptions, **labelled: Any) -> Model:
+    recipe, unlabelled = Recipe.take_from(options), listed(options.pop("unlabelled", None))
+    with Input(options, **labelled, job="train") as given, Spool() as spool:
+        choice = choose(recipe, given.peek(), has_pool=bool(unlabelled))
         corpus = Corpus(given, choice.settings, spool, keeps=bool(choice.grown))
+        read_pool(corpus, unlabelled, options)
         model = training.train(corpus)
     if choice.grown:
         model = tiny.keeping(model, tiny.options_of(given.reading), corpus.contents)
     for note in choice.notes:
         given.listener.note(note)
+    tell_of_pool(model, given, was_asked=bool(unlabelled))
     given.notices.tell()
     return model

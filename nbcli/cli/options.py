@@ -115,6 +115,13 @@ training = together(
         metavar="1|2",
         help="2 gives a textbook variant pairs of words too.",
     ),
+    click.option(
+        "--unlabelled",
+        type=PATH,
+        metavar="SOURCE",
+        multiple=True,
+        help="A folder, lines or a table of documents without labels. Repeatable.",
+    ),
 )
 
 

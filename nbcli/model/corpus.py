@@ -18,8 +18,9 @@ from nbcli import limits
 from nbcli.batch import Batch
 from nbcli.decode.document import Decoded
 from nbcli.errors import InputError
-from nbcli.model.examples import NO_LABEL, Examples, are_mail, clean_label
+from nbcli.model.examples import NO_LABEL, Examples, Shortlist, are_mail, clean_label
 from nbcli.model.memory import Content
+from nbcli.model.pool import Pool, text_fields, union
 from nbcli.notices import Notices
 from nbcli.read.descriptions import arrival, was_flagged
 from nbcli.read.input import Combine, Input
@@ -30,6 +31,7 @@ Result = TypeVar("Result")
 
 _IN_MEMORY = 32 * limits.MB
 _MOST_KEPT = 100  # documents, which is more than a tiny model can hold
+_POOL_BACKLOG = 16  # batches
 
 
 class Found(Struct, gc=False):
@@ -87,8 +89,20 @@ class Corpus:
     ) -> None:
         """If it `keeps`, the first few documents are noted in `contents`, for a tiny model."""
         self.given, self.settings, self._spool, self._at_once = given, settings, spool, at_once
-        self._worker = _Worker(settings, keeps, describes)
+        shortlist = Shortlist() if text_fields(settings) else None
+        self._worker = _Worker(settings, keeps, describes, shortlist)
         self.contents: dict[int, Content] = {}
+        self._pools: list[Pool] = []
+
+    def pool(self) -> Pool:
+        """Give the pool of the documents without a label that have been read."""
+        self._pools = [union(self._pools)]
+        return self._pools[0]
+
+    def read_unlabelled(self, given: Input) -> None:
+        """Add the documents of another input to the pool, whatever labels they have."""
+        for part in given.map(self._worker.unlabelled, self.settings, self._at_once):
+            self._set_aside(part)
 
     def survey(self) -> Survey:
         """Find every document's digest."""
@@ -147,6 +161,10 @@ class Corpus:
     def _set_aside(self, part: "_Part") -> list[Found]:
         if len(self.contents) < _MOST_KEPT:
             self.contents |= part.contents
+        if part.pool and part.pool.size:
+            self._pools.append(part.pool)
+        if len(self._pools) > _POOL_BACKLOG:
+            self.pool()
         for found, text in part.documents:
             found.offset = self._spool.put(text)
         return [found for found, _ in part.documents]
@@ -181,6 +199,7 @@ class _Part(NamedTuple):
     result: Any
     documents: Sequence[tuple[Found, bytes]] = ()  # to be set aside, each with its pickled text
     contents: dict[int, Content] = {}
+    pool: Pool | None = None
 
 
 class _Worker(NamedTuple):
@@ -189,21 +208,22 @@ class _Worker(NamedTuple):
     settings: Settings
     keeps: bool
     describes: bool
+    shortlist: Shortlist | None  # for the pool, if the model can use one
 
     def survey(self, needs_no_label: bool, batch: Batch) -> _Part:
         if needs_no_label and not batch.file:
             batch = batch._replace(labels=["?"] * len(batch.sources))
-        examples = self._examples(batch, named=bool(batch.file))
+        examples, pool = self._examples(batch, named=bool(batch.file))
         contents = self._contents(batch, examples)
         if batch.file:
-            return _Part(pickle.dumps(examples, pickle.HIGHEST_PROTOCOL), (), contents)
+            return _Part(pickle.dumps(examples, pickle.HIGHEST_PROTOCOL), (), contents, pool)
         texts = decoded(batch)
         columns = examples.positions.tolist(), examples.digests.tolist(), examples.is_mail.tolist()
         documents = [
             _found(batch.whole[position], texts[position], digest, is_mail)
             for position, digest, is_mail in zip(*columns, strict=True)
         ]
-        return _Part(None, documents, contents)
+        return _Part(None, documents, contents, pool)
 
     def first(
         self, work: Callable[[Examples], Any], named: bool, defers: bool, batch: Batch
@@ -219,17 +239,23 @@ class _Worker(NamedTuple):
             if not sources:
                 return _Part(None, mails)
             batch = Batch.of(sources, texts, batch.notices).as_rows(self.settings)
-        examples = self._examples(batch, named)
-        return _Part(work(examples), mails, self._contents(batch, examples))
+        examples, pool = self._examples(batch, named)
+        return _Part(work(examples), mails, self._contents(batch, examples), pool)
+
+    def unlabelled(self, batch: Batch) -> _Part:
+        batch = batch._replace(labels=[None] * len(batch.sources))
+        examples = Examples.of(batch, self.settings, named=False, shortlist=self.shortlist)
+        return _Part(None, pool=examples.unlabelled)
 
     def again(self, work: Callable[[Examples], Result], named: bool, batch: Batch) -> Result:
-        examples = self._examples(batch, named)
+        examples, _ = self._examples(batch, named)
         positions = np.array([int(source.key) for source in batch.whole])
         return work(examples._replace(positions=positions[examples.positions]))
 
-    def _examples(self, batch: Batch, named: bool) -> Examples:
-        examples = Examples.of(batch, self.settings, named=named)
-        return examples.described(batch) if self.describes else examples
+    def _examples(self, batch: Batch, named: bool) -> tuple[Examples, Pool | None]:
+        examples = Examples.of(batch, self.settings, named=named, shortlist=self.shortlist)
+        labelled = examples._replace(unlabelled=None)
+        return labelled.described(batch) if self.describes else labelled, examples.unlabelled
 
     def _contents(self, batch: Batch, examples: Examples) -> dict[int, Content]:
         if not (self.keeps and len(examples.labels)):

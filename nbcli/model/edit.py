@@ -16,9 +16,11 @@ from nbcli.model.examples import Examples, Shortlist, by_file
 from nbcli.model.lessons import ANY_ODDS, Lesson
 from nbcli.model.memory import Entry, Memory, State, combined
 from nbcli.model.model import Model
+from nbcli.model.pool import Pool
 from nbcli.model.rows import RowsOfFile, tells_rows_apart
 from nbcli.model.sample import Sample
 from nbcli.model.tune import is_tunable, tune, untuned
+from nbcli.model.unlabelled import pool_weights, usable_pool
 from nbcli.roles import is_filtered
 from nbcli.settings import Settings, label_key
 
@@ -40,6 +42,7 @@ class Edit:
         # How many documents were counted under each label's key, and how many of them are mail.
         self._counted = Counter({label_key(label): n for label, n in model.counted.items()})
         self._mails = model.totals.mails
+        self.pools: list[Pool] = [model.pool]  # `finish` makes one of them
 
     @property
     def memory(self) -> Memory:
@@ -140,15 +143,18 @@ class Edit:
 
     def finish(self, jobs: int) -> Model:
         """Give the model of the counts, or the very model that was given if nothing changed."""
-        model, totals = self.model, self.model.totals
-        if not (self._has_counted or self._has_remembered):
+        model = self.model
+        totals = self.totals() if self._has_counted else model.totals
+        pool = usable_pool(self.pools, self.settings, totals)
+        has_changed = self._has_counted or not np.array_equal(pool.digests, model.pool.digests)
+        if not (has_changed or self._has_remembered):
             return model
-        if self._has_counted:
-            totals = self.totals()
+        if has_changed:
             tuning = tune(self.settings, totals, jobs, model if model.labels else None)
             if totals.is_mostly_mail and any(map(is_filtered, totals.labels)):
                 totals = totals._replace(sample=Sample.empty(len(totals.labels)))
             model = Model.estimate(self.settings, totals, tuning)
+            model = model.with_pool(pool, pool_weights(model, pool.features))
         return model.remembering(self.tidy_memory(totals))
 
     def tidy_memory(self, totals: Totals) -> Memory:

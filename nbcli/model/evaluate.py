@@ -146,8 +146,10 @@ def assess(model: Model, corpus: Corpus, top: int) -> Evaluation:
     return results.report(model.variant, None, trained_on)
 
 
-def cross_validate(corpus: Corpus, split: Folds | Latest, top: int, priors: Priors) -> Evaluation:
-    """Each round is tested on a model trained, and tuned, on the other documents alone."""
+def cross_validate(
+    corpus: Corpus, split: Folds | Latest, top: int, priors: Priors
+) -> tuple[Evaluation, Model]:
+    """Test each round on a model of the other documents alone. The last model is returned too."""
     results, survey = _Results(top), corpus.survey()
     places = _places(survey, results)
     if not len(places.labels):
@@ -172,7 +174,7 @@ def cross_validate(corpus: Corpus, split: Folds | Latest, top: int, priors: Prio
         whole = corpus.map_again(documents, as_they_are, named=False)
         for examples in chain(whole, rows(is_tested)):
             results.test(model, examples)
-    return results.report(corpus.settings.variant, split, 0)
+    return results.report(corpus.settings.variant, split, 0), model
 
 
 def _rows_held(edit: Edit, file: RowsOfFile) -> int:

@@ -8,12 +8,13 @@ import numpy as np
 
 from nbcli.arrays import Array, Strings, sums, where
 from nbcli.batch import Batch
-from nbcli.bayes.matrix import Features
+from nbcli.bayes.matrix import Features, Matrices
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
 from nbcli.hashing import follow, keys_of, mix
 from nbcli.model.counts import Totals, check_classes
 from nbcli.model.memory import DIGEST_MASK
+from nbcli.model.pool import Pool
 from nbcli.model.sample import Sample, lowest
 from nbcli.notices import Notice
 from nbcli.read.descriptions import previews, senders_and_subjects
@@ -37,10 +38,21 @@ class Examples(NamedTuple):
     file: str | None  # the file whose lines or rows these are
     starts_file: bool
     descriptions: Sequence[Description] = ()  # only for evaluating
+    unlabelled: Pool | None = None  # see `of`
 
     @classmethod
-    def of(cls, batch: Batch, settings: Settings, *, named: bool = True) -> "Examples":
-        """Leave out, with a notice, each document that is empty or has no label."""
+    def of(
+        cls,
+        batch: Batch,
+        settings: Settings,
+        *,
+        named: bool = True,
+        shortlist: "Shortlist | None" = None,
+    ) -> "Examples":
+        """Leave out, with a notice, each document that is empty or has no label.
+
+        Given a shortlist, those without a label that it has room for are put in `unlabelled`.
+        """
         features = extract(batch, settings, named=named)
         names, labels = _numbered_labels(batch)
         of_features = digests(features, settings)
@@ -49,17 +61,21 @@ class Examples(NamedTuple):
             known_by = follow(of_features, batch.table.digests(settings))
         size = features.size
         usable = np.ones(size, bool)
-        for reason, fails in (
-            (EMPTY, _are_empty(batch, features, settings)),
-            (NO_LABEL, labels < 0),
-        ):
+        are_empty = _are_empty(batch, features, settings)
+        for reason, fails in ((EMPTY, are_empty), (NO_LABEL, labels < 0)):
             if len(failing := where(fails & usable)):
                 batch.notices.append(
                     Notice(batch.sources[failing[0]], reason, "stray", len(failing))
                 )
                 usable[failing] = False
         arrays = labels, known_by & DIGEST_MASK, of_features, are_mail(batch), np.arange(size)
-        return cls(features, names, *arrays, batch.file, batch.starts_file).select(usable)
+        examples = cls(features, names, *arrays, batch.file, batch.starts_file).select(usable)
+        if not (shortlist and (are_unlabelled := ~(usable | are_empty)).any()):
+            return examples
+        ranks = of_features & DIGEST_MASK
+        are_unlabelled &= shortlist.has_room(ranks, features, are_unlabelled)
+        pool = Pool(Matrices.of(features.matrices).with_names(None), ranks)
+        return examples._replace(unlabelled=pool.select(are_unlabelled))
 
     def described(self, batch: Batch) -> "Examples":
         texts, mails = previews(batch), senders_and_subjects(batch)
@@ -93,7 +109,7 @@ class Examples(NamedTuple):
 
 
 class Shortlist:
-    """This picks out, in one process, every document that could end up in a model's sample."""
+    """This picks out, in one process, every document that could end up in a sample or a pool."""
 
     def __init__(self) -> None:
         # The lowest ranks so far, and their documents' entries.
@@ -106,14 +122,19 @@ class Shortlist:
         if not eligible.any():
             return Sample.empty(len(examples.names))
         ranks = with_labels(examples.feature_digests, examples.labels, examples.names)
-        adds = eligible & (copies > 0)
-        added = (ranks[adds], examples.features.entries()[adds])
+        has_room = self.has_room(ranks, examples.features, eligible & (copies > 0))
+        features = examples.features.without_names()
+        whole = Sample(features, examples.labels, copies, ranks, drawn_from)
+        return whole.select(eligible & ((copies < 0) | has_room))
+
+    def has_room(self, ranks: Array, features: Features, are_added: Array) -> Array:
+        """Take note of some of a batch's documents, and say which ranks are low enough so far."""
+        added = (ranks[are_added], features.entries()[are_added])
         met, entries = map(np.concatenate, zip(self._lowest, added, strict=True))
         kept = lowest(met, entries)
         self._lowest = met[kept], entries[kept]
-        features = examples.features.without_names()
-        whole = Sample(features, examples.labels, copies, ranks, drawn_from)
-        return whole.select(eligible & ((copies < 0) | (ranks <= met[kept].max(initial=0))))
+        are_low: Array = ranks <= met[kept].max(initial=0)
+        return are_low
 
 
 def with_labels(digests: Array, labels: Array, names: Sequence[str]) -> Array:

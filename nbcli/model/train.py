@@ -18,6 +18,7 @@ from nbcli.model.examples import Examples
 from nbcli.model.lessons import in_training
 from nbcli.model.memory import Memory, combined
 from nbcli.model.model import Model
+from nbcli.model.pool import Pool
 from nbcli.model.sample import Sample
 from nbcli.model.tune import untuned
 from nbcli.notices import Notice, Notices
@@ -68,11 +69,12 @@ def merge(models: Sequence[Model], names: Sequence[str], jobs: int) -> Model:
         if model is not largest:
             edit.remember(memory)
             edit.add(model.totals)
+            edit.pools.append(model.pool)
     return edit.finish(jobs)
 
 
 def prune(model: Model, least: int) -> Model:
-    """Drop the rare features of a model's text. The sample has them too, so that goes as well."""
+    """Drop the rare features of a model's text. The sample and pool have them, so those go too."""
     counts = dict(model.totals.counts)
     for field in model.settings.fields:
         reads = field.extractor in EXTRACTORS and EXTRACTORS[field.extractor].reads
@@ -82,6 +84,7 @@ def prune(model: Model, least: int) -> Model:
             counts[field.name] = tables.at_least(counts[field.name], least)
     totals = model.totals._replace(counts=counts, sample=Sample.empty(len(model.labels)))
     pruned = Model.estimate(model.settings, totals, model.tuning)
+    pruned = pruned.with_pool(Pool.empty(), model.pool_weights)
     return replace(pruned, memory=model.memory, uncounted=model.uncounted)
 
 
@@ -99,6 +102,7 @@ def _finished(edit: Edit, corpus: Corpus, documents: Sequence[Found]) -> Model:
     for found, entry in zip(documents, entries, strict=True):
         if entry and not entry.is_learned:
             corpus.given.notices.meet(Notice(found.source.name, DOUBTED, "stray"))
+    edit.pools.append(corpus.pool())
     model = edit.finish(corpus.given.jobs)
     _require_classes(model.totals, corpus.given.notices)
     return model

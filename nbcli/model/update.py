@@ -62,6 +62,7 @@ def learn(model: Model, corpus: Corpus, survey: Survey, run: Run, all_rows: bool
     conflicts = _learn_documents(edit, corpus, survey.documents, run, outcomes)
     changes = [_learn_rows(edit, file, all_rows, outcomes) for file in _files(survey)]
     _count_rows(edit, survey, changes)
+    edit.pools.append(corpus.pool())
     learned = edit.finish(corpus.given.jobs)
     named = [f for f in survey.documents if f.source.folder is None and f.digest not in conflicts]
     return Change(
@@ -89,13 +90,16 @@ def forget(model: Model, corpus: Corpus, survey: Survey) -> Change:
         found.source.name
         for found in survey.documents
         if not any(entry.is_learned for entry in held.get(found.digest, ()))
+        and np.uint64(found.digest) not in model.pool.digests
     ]
     _drop(edit, corpus, {digest: distinct[digest] for digest in held}, held)
+    pool = model.pool.without(np.append(np.fromiter(distinct, np.uint64), corpus.pool().digests))
     changes = []
     for file in _files(survey):
         changes.append(_forget_rows(edit, file))
-        unknown += [] if len(changes[-1].rows) else [file.name]
+        unknown += [] if len(changes[-1].rows) or pool.size < model.pool.size else [file.name]
     _count_rows(edit, survey, changes)
+    edit.pools = [pool]
     rest = edit.finish(corpus.given.jobs)
     removed = sum(model.documents.values()) - sum(rest.documents.values())
     return Change(rest, rest is not model, removed=removed, unknown=tuple(unknown))

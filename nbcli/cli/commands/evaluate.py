@@ -4,6 +4,7 @@ import click
 
 from nbcli.api.evaluating import cross_validate, evaluate
 from nbcli.api.models import TrainOptions
+from nbcli.api.pooling import listed
 from nbcli.cli import options
 from nbcli.cli.console import emit
 from nbcli.cli.output import records
@@ -54,7 +55,7 @@ def command(
       nbcli evaluate reviews.csv --folds 10 --variant multinomial --ngrams 2
     """
     named = options.or_stdin(sources)
-    with Reporter(quiet, named) as reporter:
+    with Reporter(quiet, [*named, *listed(given["unlabelled"])]) as reporter:
         given["listener"] = reporter
         if folds and hold_out is not None:
             raise OptionError("--folds and --hold-out are two ways to test; give one")
@@ -62,7 +63,7 @@ def command(
             result = cross_validate(
                 named, folds or 2, hold_out=hold_out, top=top, priors=priors, **given
             )
-        elif Recipe.take_from(given) != Recipe():
+        elif given.pop("unlabelled") or Recipe.take_from(given) != Recipe():
             raise OptionError("a saved model has its own settings; add --folds 5 to try others")
         else:
             model = load(path, mapped=True)

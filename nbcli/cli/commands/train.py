@@ -3,6 +3,7 @@ from typing import Unpack
 import click
 
 from nbcli.api.models import TrainOptions, train
+from nbcli.api.pooling import listed
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
 from nbcli.store.saving import needs_backup, save
@@ -25,10 +26,11 @@ def command(
       nbcli train ./corpus
       nbcli train --account ~/Maildir -m ~/mail-model.json
       nbcli train tickets.csv --label-column team
+      nbcli train few.csv --unlabelled many.txt
     """
     named = options.or_stdin(sources)
     needs_backup(path, None, force)  # refuses a bad path before the work rather than after it
-    with Reporter(quiet, named) as reporter:
+    with Reporter(quiet, [*named, *listed(given["unlabelled"])]) as reporter:
         given["listener"] = reporter
         model = train(named, **given)
         backup = save(model, path, force=force)
