@@ -199,12 +199,12 @@ class Model(msgspec.Struct, frozen=True, eq=False):
                 logs += terms
             self._note_informed(part, features.plain, informed)
             self._note_speaking(part, speaking)
-        if self.pool_weights:
-            logs += (evidence := self.pool_weights.evidence(features))
-            informed |= np.ptp(evidence, axis=0) > _LEAST_POOL_SPREAD
         # The other columns were weighed beside the silent ones, and are too sure without them.
         silence = sum(self.tuning.importance[column] * ~rows for column, rows in speaking.items())
         informed &= silence <= _MOST_SILENCE
+        if self.pool_weights:
+            logs += (evidence := self.pool_weights.evidence(features))
+            informed |= np.ptp(evidence, axis=0) > _LEAST_POOL_SPREAD
         for field, normals in self.normals.items() if features.size else ():
             logs += normals.log_density(features.numbers[field]).T
             informed |= ~np.isnan(features.numbers[field])

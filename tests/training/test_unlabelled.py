@@ -255,3 +255,12 @@ def test_minus_one_can_still_be_a_class(classes):
     y = [classes[TOPICS.index(label)] for label in LABELS]
     estimator = NaiveBayes().fit(TEXTS, y)
     assert set(estimator.classes_) == set(classes) and estimator.score(TEXTS, y) > 0.95
+
+
+@pytest.mark.parametrize("columns", [{}, {"agent": "AB" * 300}])
+def test_words_that_only_the_pool_knows_give_a_verdict(columns):
+    model, known = nbcli.train(sheet(30, **columns)), " ".join(TEXTS[:30])
+    logins = [text for text, label in zip(TEXTS, LABELS, strict=True) if label == "login"]
+    new = sorted({word for text in logins for word in text.split()[:6] if word not in known})
+    assert nbcli.classify(model, " ".join(new[:8])).label == "login"
+    assert nbcli.classify(model, "nothing known").label == "unsure"
