@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from nbcli.api.explaining import explain
     from nbcli.api.learning import forget, learn
     from nbcli.api.models import merge, prune, train, train_texts
+    from nbcli.mail.review import review
+    from nbcli.mail.sweep import sweep
     from nbcli.model.inspect import inspect
     from nbcli.model.model import Model
     from nbcli.model.predict import Prediction
@@ -22,8 +24,8 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError", "Listener", "Model", "ModelError", "NbcliError", "OptionError", "Prediction",
     "__version__", "classify", "classify_files", "classify_many", "cross_validate", "evaluate",
-    "explain", "forget", "inspect", "learn", "load", "merge", "prune", "save", "train",
-    "train_texts",
+    "explain", "forget", "inspect", "learn", "load", "merge", "prune", "review", "save", "sweep",
+    "train", "train_texts",
 ]  # fmt: skip
 
 _HOMES = (
@@ -36,6 +38,8 @@ _HOMES = (
     "api.learning",
     "store.saving",
     "api.evaluating",
+    "mail.review",
+    "mail.sweep",
 )
 
 

@@ -1,4 +1,4 @@
-"""The entry point: finding the command, and turning failures into messages and exit codes."""
+"""The entry point finds the command, and turns failures into messages and exit codes."""
 
 from importlib import import_module
 from typing import NoReturn
@@ -12,7 +12,7 @@ from nbcli.version import __version__
 
 COMMANDS = (
     *("train", "classify", "inspect", "explain", "evaluate"),
-    *("learn", "forget", "merge", "prune", "filter", "serve"),
+    *("learn", "forget", "merge", "prune", "sweep", "review", "filter", "serve"),
 )
 _INTERRUPTED = 130
 
@@ -28,7 +28,7 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Options may stand before the command too, as in `nbcli -m mail.json filter`."""
+        """Let options stand before the command too, as in `nbcli -m mail.json filter`."""
         for place, (before, word) in enumerate(zip(["", *args], args, strict=False)):
             if word in COMMANDS and before not in ("-m", "--model") and args[0].startswith("-"):
                 args = [word, *args[:place], *args[place + 1 :]]
@@ -63,6 +63,7 @@ def cli() -> None:
       nbcli train ./corpus      # a folder for each class: corpus/spam, corpus/ham
       nbcli classify mail.txt
       nbcli inspect
+      nbcli sweep --account imaps://me@example.org      # filter a mail account
 
     \b
     Shell completion (or zsh_source, or fish_source):

@@ -86,6 +86,7 @@ class ImapInbox:
     def _untouched(self, sources: list[Source]) -> list[int]:
         """Return the UIDs of the mails that the user has still done nothing with."""
         self._account.select(self._inbox, writable=True)
+        self._client.noop()  # or a search may go by the flags as they were at the last command
         uids = ",".join(str(uid_of(source)) for source in sources)
         criteria = ["UID", uids, "UNSEEN", "UNFLAGGED", "UNANSWERED", "UNDELETED"]
         found = self._client.search(criteria) if sources else []

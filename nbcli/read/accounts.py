@@ -73,6 +73,9 @@ class LocalAccount:
     def __init__(self, path: str) -> None:
         self.path = path
 
+    def __str__(self) -> str:
+        return self.path
+
     @cached_property
     def folders(self) -> list[Folder]:
         try:

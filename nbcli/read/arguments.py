@@ -51,7 +51,7 @@ def open_accounts(reading: Reading, connections: ExitStack) -> "list[Account]":
 
 
 def read_sources(
-    sources: Iterable[str], reading: Reading, accounts: "list[Account] | ExitStack"
+    sources: Iterable[str], reading: Reading, accounts: "Iterable[Account]"
 ) -> Iterator[Item | None]:
     named: Iterable[Named | None] = (_split(source, reading.label) for source in sources)
     if reading.files_from:
@@ -62,8 +62,6 @@ def read_sources(
         claimed += [entry[0] for entry in all_named if not isinstance(entry, Notice) and entry[1]]
         named = all_named
     walk = Walk(claimed)
-    if isinstance(accounts, ExitStack):
-        accounts = open_accounts(reading, accounts)
     for account in accounts:
         yield from account.items(walk, reading)
     for entry in named:

@@ -1,4 +1,4 @@
-"""What is told of a batch's documents besides their features."""
+"""These functions describe a batch's documents to a person."""
 
 import re
 
@@ -15,7 +15,7 @@ _OUR_VERDICT = r"(?im)^x-(?:nbcli-label:[ \t]*(.*)|bogosity:[ \t]*(spam)\b)"
 def previews(batch: Batch) -> list[str]:
     """Give the start of each document's text, on one line."""
     if batch.table:
-        return list(map(batch.table.excerpt, range(len(batch.sources))))
+        return list(map(batch.table.preview, range(len(batch.sources))))
     return list(map(_start, batch.texts))
 
 

@@ -24,7 +24,7 @@ from nbcli.read.formats import (
     lists_files,
     why_unreadable,
 )
-from nbcli.read.lines import Lines, read_lines
+from nbcli.read.lines import read_lines
 from nbcli.read.mailboxes import delivery_time, split_mbox, unwrap_emlx
 from nbcli.read.sources import Item, Source
 from nbcli.read.status import MailboxStatus, flags_in_file
@@ -61,11 +61,9 @@ def read_file(file: Source, reading: Reading, in_account: bool = False) -> Itera
     """Give what a file holds. None says that a pipe has gone quiet."""
     name = _shown(file)
     try:
-        for item in _contents(file, reading, in_account):
-            is_note = isinstance(item, Notice) and item.severity == "note"
-            if reading.output and isinstance(item, Source | Lines | Notice) and not is_note:
-                refuse_to_replace(file.name, reading)
-            yield item
+        if reading.output:
+            refuse_to_replace(file.name, reading)
+        yield from _contents(file, reading, in_account)
     except InputError as error:
         yield Notice(name, str(error), "failed")
     except OSError as error:
@@ -99,7 +97,7 @@ def _contents(file: Source, reading: Reading, in_account: bool) -> Iterator[Item
             "or --read-as text if the list is the document"
         )
     if binary := binary_table(suffix, start, named=is_named):
-        from nbcli.tables.opening import read_binary_table
+        from nbcli.tables.read import read_binary_table
 
         reading = reading._replace(label=file.label)
         yield from read_binary_table(name, path, chain([start], blocks), binary, reading)
@@ -115,15 +113,16 @@ def _contents(file: Source, reading: Reading, in_account: bool) -> Iterator[Item
             raise InputError(f"it lies in a Maildir but is no mail; remove it, or {ONLY_BY_IMAP}")
         yield Notice(name, reason, "refused" if is_named else "stray")
         return
-    if streams.has_mac_line_ends(start):
-        start = start.replace(b"\r", b"\n")
-        blocks = (block.replace(b"\r", b"\n") for block in blocks)
     if start:
         blocks = chain([start], blocks)
+    if is_from_mac := streams.has_mac_line_ends(start):
+        start = start.replace(b"\r", b"\n")
 
     form = reading.read_as or ("mail" if file.kind == "mail" else guess_format(suffix, start))
     if form == "auto" and is_named:
         form = _named_form(start, reading._replace(label=file.label))
+    if is_from_mac and form not in ("csv", "tsv"):  # a table may be written back as it came
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
     is_mailbox = "mbox" in (stem, suffix, reading.read_as)
     if form in _ROWS:
         if start:
@@ -165,7 +164,7 @@ def _rows(
     if form == "lines":
         runs = read_lines(name, text, reading)
     else:
-        from nbcli.tables.opening import read_text_table
+        from nbcli.tables.read import read_text_table
 
         runs = read_text_table(name, text, form, reading, codecs)
     is_told = bool(reading.encoding)

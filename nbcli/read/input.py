@@ -2,26 +2,30 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from functools import partial
+from contextlib import ExitStack, nullcontext
+from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar
+
+from msgspec.structs import replace
 
 from nbcli import parallel
 from nbcli.batch import Batch
 from nbcli.errors import OptionError, SourceError
 from nbcli.limits import BATCH_DOCUMENTS
 from nbcli.notices import Listener, Notice, Notices
-from nbcli.read.arguments import read_sources
+from nbcli.read.arguments import open_accounts, read_sources
 from nbcli.read.files import refuse_to_replace
 from nbcli.read.objects import Document, Frame, is_frame, read_documents
-from nbcli.read.sources import Item, Source
+from nbcli.read.sources import Item, Source, Store
 from nbcli.read.tasks import Task, batches_of, in_tasks
 from nbcli.reading import Job, ReadAs, Reading
 from nbcli.settings import Settings
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
+
+    from nbcli.read.accounts import Account
 
 Path = str | os.PathLike[str]
 Sources = Path | Frame | Iterable[Path | Frame]
@@ -82,6 +86,7 @@ class Input:
         self.notices = Notices(self.listener, self.reading.labelled, is_routine)
         self.is_wanted: Callable[[Source], bool] | None = None  # asked before a source is read
         self._connections, self._stays_open = ExitStack(), False
+        self._stores: dict[str, Store] = {}  # by name, for sources that come back from a worker
         self._peeked: list[Task | None] = []
         self._items = self._found(sources, documents, labels)
 
@@ -92,8 +97,12 @@ class Input:
     def __exit__(self, *error: Any) -> None:
         self._connections.__exit__(*error)
 
+    @cached_property
+    def accounts(self) -> "list[Account]":
+        return open_accounts(self.reading, self._connections)
+
     def protect(self, path: str) -> None:
-        """Make it an error to read the file at `path`, unless that is read as a table."""
+        """Make it an error to read the file at `path`."""
         self.reading = self.reading._replace(output=os.path.abspath(path))
         if self.reading.files_from:
             refuse_to_replace(self.reading.files_from, self.reading)
@@ -129,14 +138,19 @@ class Input:
             tasks = chain(self._peeked, in_tasks(self._items, reading, grows=bool(combine)))
         else:
             reading = self.reading._replace(attached=False)
+            if self._stores:
+                sources = map(self._with_store, sources)
             tasks = in_tasks(self._reported(sources), reading, grows=bool(combine))
         do = partial(_work_through, work, combine or list, settings, reading)
-        for results, notices in parallel.run(do, tasks, self.jobs, self._executor):
-            for notice in notices:
-                self.notices.meet(notice)
-            yield from results
-        if not self._stays_open:
-            self._connections.close()
+        with nullcontext() if self._stays_open else self._connections:
+            for results, notices in parallel.run(do, tasks, self.jobs, self._executor):
+                for notice in notices:
+                    self.notices.meet(notice)
+                yield from results
+
+    def _with_store(self, source: Source) -> Source:
+        store = self._stores.get(source.name) if source.content is None else None
+        return replace(source, store=store) if store else source
 
     def _found(
         self, sources: Any, documents: Iterable[Document], labels: Iterable[str] | None
@@ -153,7 +167,7 @@ class Input:
 
         items = chain(
             read_documents(documents, labels, self.reading),
-            read_sources(paths(), self.reading, self._connections),
+            read_sources(paths(), self.reading, self.accounts),
             (item for frame in frames for item in read_documents(frame, None, self.reading)),
         )
         if is_wanted := self.is_wanted:
@@ -163,6 +177,8 @@ class Input:
     def _reported(self, items: Iterable[Item | None]) -> Iterator[Item | None]:
         for item in items:
             self.listener.progress(item.size if item else 0)
+            if isinstance(item, Source) and item.store:
+                self._stores[item.name] = item.store
             yield item
 
 

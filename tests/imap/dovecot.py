@@ -6,6 +6,7 @@ import itertools
 import os
 import pwd
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -142,7 +143,9 @@ def running(store="maildir", capabilities="", more=""):
     # Dovecot will not keep mail as root, and its sockets need a short path.
     is_root = os.geteuid() == 0
     user = pwd.getpwnam("nobody") if is_root else pwd.getpwuid(os.geteuid())
-    with tempfile.TemporaryDirectory(prefix="dovecot", dir="/tmp") as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="dovecot", dir="/tmp", ignore_cleanup_errors=True
+    ) as folder:
         root = Path(folder)
         root.chmod(0o755)
         (root / "home").mkdir()
@@ -163,12 +166,12 @@ def running(store="maildir", capabilities="", more=""):
             more=more,
         )
         (root / "dovecot.conf").write_text(settings)
-        process = subprocess.Popen([PROGRAM, "-F", "-c", root / "dovecot.conf"])
+        process = subprocess.Popen([PROGRAM, "-F", "-c", root / "dovecot.conf"], process_group=0)
         try:
             _await_port(server.port, process)
             yield server
         finally:
-            process.terminate()
+            os.killpg(process.pid, signal.SIGKILL)  # it takes seconds to stop by itself
             process.wait()
 
 

@@ -9,16 +9,12 @@ import pytest
 import nbcli
 from nbcli.read.imap.login import Address
 from tests.imap.dovecot import LOGIN, PASSWORD, free_ports
+from tests.imap.mailboxes import SEEN, corpus
 from tests.imap.servers import Cut, Gmail, Relay
 from tests.sources.test_accounts import labelled, letter
 from tests.support import SAMPLES, run, saved_bytes, write
 
-SEEN = ["\\Seen"]
 OPTIONS = {"password_command": LOGIN[1]}
-
-
-def corpus(label):
-    return [path.read_bytes() for path in sorted((SAMPLES / "corpus" / label).iterdir())]
 
 
 def files_of_ours():
@@ -68,6 +64,14 @@ def test_folders_and_keywords_label_mail(dovecot, store, monkeypatch):
         home = server.root / "home" / account.user / "mail"
         for source in (f"--account={home}", f"ham={home}"):
             assert "by IMAP" in run("learn", "-q", source, code=1).err
+
+
+def test_a_view_gives_only_what_no_other_folder_holds(dovecot):
+    account = dovecot().account("Junk", "Posted", "All Mail")
+    for folder, word in {"INBOX": "lunch", "Junk": "offer", "Posted": "reply"}.items():
+        account.deliver(folder, letter(word))
+    account.deliver("All Mail", *map(letter, ["lunch", "offer", "reply", "filed"]))
+    assert labelled(account=account.url, **OPTIONS) == ["ham:filed", "ham:lunch", "spam:offer"]
 
 
 def test_shared_folders_and_calendars_are_not_the_users_mail(dovecot):
@@ -227,7 +231,6 @@ def test_gmails_labels_give_each_mail_once():
         options = {"account": gmail.url, "token_command": f"echo {gmail.TOKEN}"}
         assert labelled(**options) == ["ham:archived", "ham:budget", "ham:lunch", "spam:offer"]
         nbcli.learn("model.json", **options)
-        gmail.bodies_fetched()
         gmail.label(gmail.mails[0], "Work")
         assert nbcli.learn("model.json", **options).model.documents == {"ham": 3, "spam": 1}
         with pytest.raises(nbcli.InputError, match="login was refused"):

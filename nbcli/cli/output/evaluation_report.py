@@ -1,4 +1,4 @@
-"""`evaluate` on a terminal."""
+"""`evaluate` draws this report on a terminal."""
 
 from rich.console import Group, RenderableType
 from rich.text import Text
@@ -17,12 +17,12 @@ def draw_evaluation(result: Evaluation) -> bytes:
     classes = (
         (
             named(label),
-            f"{own.documents:,}",
-            f"{own.precision:.4f}",
-            f"{own.recall:.4f}",
-            f"{own.f1:.4f}",
+            f"{scores.documents:,}",
+            f"{scores.precision:.4f}",
+            f"{scores.recall:.4f}",
+            f"{scores.f1:.4f}",
         )
-        for label, own in result.classes.items()
+        for label, scores in result.classes.items()
     )
     return drawing.draw(
         _headline(result),
@@ -44,7 +44,7 @@ def _headline(result: Evaluation) -> Group:
 
 
 def _matrix(result: Evaluation) -> Group:
-    """Columns are numbered where the labels are too long to head them."""
+    """Draw the confusion matrix. Columns are numbered if the labels are too long."""
     labels = list(result.classes)
     numbered = sum(len(label) + 2 for label in labels) + max(map(len, labels)) > 72
     marks = [str(number) for number in range(1, len(labels) + 1)] if numbered else labels
@@ -87,13 +87,13 @@ def _calibration(result: Evaluation) -> Group:
 
     rows = (
         (
-            f"{one.low:.2f}-{one.high:.2f}",
-            f"{one.documents:,}",
-            percent(one.confidence),
-            percent(one.accuracy),
-            chart(one.confidence, one.accuracy),
+            f"{band.low:.2f}-{band.high:.2f}",
+            f"{band.documents:,}",
+            percent(band.confidence),
+            percent(band.accuracy),
+            chart(band.confidence, band.accuracy),
         )
-        for one in result.calibration
+        for band in result.calibration
     )
     title = heading(
         "Calibration", f": error {result.calibration_error:.2%}; a bar should end at its mark"
@@ -104,20 +104,20 @@ def _calibration(result: Evaluation) -> Group:
 def _thresholds(result: Evaluation) -> RenderableType:
     rows = (
         (
-            f"{one.min_confidence:g}",
-            f"{one.unsure:,} ({one.unsure / result.documents:.1%})",
-            f"{one.errors_caught:,}",
-            f"{one.errors_left:,}",
+            f"{threshold.min_confidence:g}",
+            f"{threshold.unsure:,} ({threshold.unsure / result.documents:.1%})",
+            f"{threshold.errors_caught:,}",
+            f"{threshold.errors_left:,}",
         )
-        for one in result.thresholds
+        for threshold in result.thresholds
     )
     return table(">--min-confidence", ">unsure", ">errors caught", ">errors left", rows=rows)
 
 
 def _mistakes(result: Evaluation) -> Group | None:
     rows = [
-        (percent(one.confidence), named(one.label), named(one.predicted), _document(one))
-        for one in result.most_confidently_wrong
+        (percent(wrong.confidence), named(wrong.label), named(wrong.predicted), _document(wrong))
+        for wrong in result.most_confidently_wrong
     ]
     title = heading("Most confidently wrong", ": often mislabelled")
     return (
@@ -128,4 +128,5 @@ def _mistakes(result: Evaluation) -> Group | None:
 
 
 def _document(mistake: Mistake) -> Text:
-    return drawing.plain(mistake.source, "dim") + Text("\n") + drawing.plain(mistake.text)
+    lines = [mistake.text] if mistake.sender is None else [mistake.sender, mistake.subject or ""]
+    return Text("\n").join([drawing.plain(mistake.source, "dim"), *map(drawing.plain, lines)])

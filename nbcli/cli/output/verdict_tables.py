@@ -1,4 +1,4 @@
-"""`classify` on a terminal."""
+"""`classify` draws these tables on a terminal."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from nbcli.batch import Batch
 from nbcli.cli.console import all_printable
 from nbcli.cli.output import drawing
 from nbcli.model.predict import Prediction, Verdicts
+from nbcli.read.descriptions import senders_and_subjects
 from nbcli.settings import UNSURE
 
 _WIDEST_LABEL = 28
@@ -40,7 +41,7 @@ def draw_one(verdict: Prediction) -> bytes:
 
 
 def draw_many(verdicts: Verdicts, top: int | None, alone: bool) -> tuple[bytes, bytes]:
-    """The header and the rows. Widths are fixed, so that rows can be printed as they come."""
+    """Draw the header and the rows. Widths are fixed, so rows can be printed as they come."""
     screen, batch = drawing.console(), verdicts.batch
     coloured = screen.is_terminal and not screen.no_color and not screen.is_dumb_terminal
     labels = [*verdicts.classes, UNSURE]
@@ -70,11 +71,19 @@ def draw_many(verdicts: Verdicts, top: int | None, alone: bool) -> tuple[bytes, 
     leads = map(lead, verdicts.choices.tolist(), np.nan_to_num(verdicts.confidence).tolist())
     rows = [f"{a}{b}  {c}".rstrip() + "\n" for a, b, c in zip(leads, scores, tails, strict=True)]
     for row, classes in enumerate(verdicts.ranked(top).tolist() if top else ()):
-        for one in classes[1:] if verdicts.choices[row] in classes else classes:
-            log, share = verdicts.log_scores[row, one], verdicts.posteriors[row, one]
-            rows[row] += f"{lead(one, np.nan_to_num(share))}{_numbers(log, share)}\n"
+        for other in classes[1:] if verdicts.choices[row] in classes else classes:
+            log, share = verdicts.log_scores[row, other], verdicts.posteriors[row, other]
+            rows[row] += f"{lead(other, np.nan_to_num(share))}{_numbers(log, share)}\n"
+    for row, mail in enumerate(senders_and_subjects(batch)):
+        if mail:
+            rows[row] += f"{'':{width}} {_sender_and_subject(*mail, screen.width - width - 1)}\n"
     header = click.style(header + title, dim=True) if coloured else header + title
     return f"{header}\n".encode(), "".join(rows).encode()
+
+
+def _sender_and_subject(sender: str, subject: str, width: int) -> str:
+    sender, subject = all_printable([sender, subject])
+    return _fitted(f"{_fitted(sender, width * 2 // 5)}  {subject}", width).rstrip()
 
 
 def _ends(sources: Sequence[str], width: int) -> list[str]:
@@ -85,15 +94,15 @@ def _ends(sources: Sequence[str], width: int) -> list[str]:
 
 
 def _texts(batch: Batch, width: int, alone: bool) -> tuple[str, list[str]]:
-    """Where each line or row is, and how it starts."""
+    """Say where each line or row is, and how it starts."""
     if alone:
-        title, places = f"{'line':>{_LINE}}", [one.rpartition(":")[2] for one in batch.sources]
+        title, places = f"{'line':>{_LINE}}", [name.rpartition(":")[2] for name in batch.sources]
         places = [place.rjust(_LINE) for place in places]
     else:
         title = f"{'source':{_PLACE}}"
         places = [set_cell_size(place, _PLACE) for place in _ends(batch.sources, _PLACE)]
     starts = [
-        batch.table.excerpt(row) if batch.table else " ".join(batch.texts[row][: 4 * width].split())
+        batch.table.preview(row) if batch.table else " ".join(batch.texts[row][: 4 * width].split())
         for row in range(len(places))
     ]
     pairs = zip(places, all_printable(starts), strict=True)
@@ -109,11 +118,11 @@ def _every_class(verdicts: Verdicts) -> tuple[str, list[str]]:
 
 
 def _leaders(verdicts: Verdicts, names: list[str], with_next: bool) -> tuple[str, list[str]]:
-    """The best class's numbers and, if there is room, the next one's."""
+    """Give the best class's numbers and, if there is room, the next one's."""
     order = verdicts.ranked(2)
     logs, shares = (
-        np.take_along_axis(own, order, 1).T.tolist()
-        for own in (verdicts.log_scores, verdicts.posteriors)
+        np.take_along_axis(numbers, order, 1).T.tolist()
+        for numbers in (verdicts.log_scores, verdicts.posteriors)
     )
     titles, best = f"{'log score':>11}{'P':>9}", list(map(_numbers, logs[0], shares[0]))
     if not with_next:

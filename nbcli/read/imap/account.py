@@ -29,6 +29,7 @@ MOVES_KEY = b"moves"  # among the downloads, a sweep notes what it has begun
 
 # Of a huge mail, the rest is attachments. The words and headers come first.
 _BODY = f"BODY.PEEK[]<0.{4 * limits.MB}>"
+_GMAIL_ID, _MESSAGE_ID = "X-GM-MSGID", "BODY.PEEK[HEADER.FIELDS (MESSAGE-ID)]"
 _UIDS_AT_ONCE = 500  # RFC 7162 asks for commands of under 8,192 bytes
 _KEPT_SECONDS = 15 * 24 * 3600  # unread mail is scored now, and learned after a week
 _ROLES: dict[bytes, Role | None] = {  # RFC 6154 and 8457
@@ -52,7 +53,7 @@ class Facts(NamedTuple):
 
     delivered: float | None
     size: int
-    gmail_id: int
+    identity: bytes  # the same in each folder that shows this mail, where some folders are views
 
 
 @contextmanager
@@ -68,11 +69,12 @@ class ImapAccount:
 
     def __init__(self, address: Address, client: IMAPClient) -> None:
         self.address, self.client = address, client
-        self._identity = f"{address.user}\0{address.host}\0{address.port}".encode()
-        self.downloads = Downloads(self._identity)
+        self._key = f"{address.user}\0{address.host}\0{address.port}".encode()
+        self.downloads = Downloads(self._key)
         self.marked_junk: Folder | None = None  # the folder that the server itself calls junk
         self.uid_validity: dict[Folder, int] = {}
         self.highest_uid: dict[Folder, int] = {}
+        self._identities: dict[bytes, bytes] = {}  # for each key
         self._selected: tuple[Folder, bool] | None = None
         self._needed, self._is_listed = [MOVES_KEY], False
 
@@ -112,26 +114,25 @@ class ImapAccount:
         lacks_junk = all(folder.role != "junk" for folder in self.folders)
         note = decisions(self.folders) + "; no junk folder" * lacks_junk
         yield Notice(str(self.address), note, "note")
-        has_views = any(folder.role == "copies" for folder in self.folders)
-        elsewhere: set[object] = set()
+        elsewhere: set[bytes] = set()
         for folder in sorted(self.folders, key=_precedence):
-            is_read, is_view = folder.is_read_by(reading), folder.role == "copies"
-            if not (is_read or has_views or self._is_gmail):
+            is_read = folder.is_read_by(reading)
+            if not (is_read or self._identifier):
                 continue
             try:
                 sources = self.sources_in(folder)
             except _Refused as refusal:
-                yield Notice(f"{self.address}/{folder.name}", str(refusal), "failed")
-                if has_views and not is_view:  # its mail would be taken for archived ham
-                    return
+                yield Notice(str(self.address), str(refusal), "failed")
+                if self._identifier and folder.role:
+                    return  # its mail would be taken for ham in a view
                 continue
-            for source in sources:
-                identity = source.key if self._is_gmail else (source.delivered, source.size)
+            is_view = folder.role == "copies" or self._identifier == _GMAIL_ID
+            for source in sources if is_read else ():
                 if folder.role == "trash":
                     source.flags = source.flags._replace(deleted=True)
-                if is_read and not (identity in elsewhere and (is_view or self._is_gmail)):
+                if not (is_view and self._identities[source.key] in elsewhere):
                     yield source
-                elsewhere.add(identity)
+            elsewhere.update(self._identities[source.key] for source in sources)
         self._is_listed = True
 
     def sources_in(self, folder: Folder) -> list[Source]:
@@ -147,29 +148,22 @@ class ImapAccount:
             for keyword in (keyword for keyword in keywords if keyword.lower() in KEYWORD_LABELS):
                 for uid in search(["KEYWORD", keyword]):
                     marked.setdefault(uid, []).append(keyword)
-            prefix = b"%s\0%s\0%d\0" % (
-                self._identity,
-                folder.path.encode(),
-                self.uid_validity[folder],
-            )
+            prefix = self._key + f"\0{folder.path}\0{self.uid_validity[folder]}\0".encode()
             facts = self._facts(prefix, uids)
         self.highest_uid[folder] = max(uids, default=0)
 
         sources, label, place = [], folder.label, f"{self.address}/{folder.name}"
         kept_since = time.time() - _KEPT_SECONDS
         for uid in filter(facts.__contains__, uids):
-            delivered, size, gmail_id = facts[uid]
+            delivered, size, identity = facts[uid]
             mark = mark_for(marked[uid], label) if uid in marked else ""
             flags = Flags(uid in unread, uid in starred, uid in deleted, mark)
-            key = b"%s\0%d" % (self._identity, gmail_id) if gmail_id else b"%s%d" % (prefix, uid)
-            name = f"{place}:{uid}"
-            sources.append(
-                Source(
-                    name, label, None, "mail", size, folder.name, flags, key, delivered, None, self
-                )
-            )
+            source = Source(f"{place}:{uid}", label, None, "mail", size, folder.name, flags)
+            source.key, source.delivered, source.store = b"%s%d" % (prefix, uid), delivered, self
+            sources.append(source)
+            self._identities[source.key] = identity
             if flags.unread and (delivered or 0) > kept_since:
-                self._needed.append(key)
+                self._needed.append(source.key)
         return sources
 
     def fetch(self, sources: Sequence[Source]) -> Iterator[Source | Notice]:
@@ -195,8 +189,7 @@ class ImapAccount:
             for uids in in_runs(list(by_uid)):
                 answers = self.on_those_left(uids, lambda left: self.client.fetch(left, [_BODY]))
                 for uid, answer in (answers or {}).items():
-                    bodies = (value for item, value in answer.items() if item.startswith(b"BODY["))
-                    if content := next(bodies, None):
+                    if content := _body(answer):
                         yield by_uid[uid], content
 
     def folder_of(self, source: Source) -> Folder:
@@ -227,9 +220,12 @@ class ImapAccount:
             self.downloads.keep_only(self._needed)
 
     @cached_property
-    def _is_gmail(self) -> bool:
+    def _identifier(self) -> str:
+        """Name what tells that two folders show one mail, if any folder is a view."""
         with explained(self.address):
-            return bool(self.client.has_capability("X-GM-EXT-1"))
+            if self.client.has_capability("X-GM-EXT-1"):
+                return _GMAIL_ID
+        return _MESSAGE_ID if any(folder.role == "copies" for folder in self.folders) else ""
 
     def _examine(self, folder: Folder) -> dict[bytes, Any]:
         try:
@@ -249,22 +245,22 @@ class ImapAccount:
         self._selected = folder, writable
         return status
 
-    def _facts(self, key: bytes, uids: list[int]) -> dict[int, Facts]:
-        self._needed.append(key)
+    def _facts(self, prefix: bytes, uids: list[int]) -> dict[int, Facts]:
+        self._needed.append(key := prefix + self._identifier.encode())
         known: dict[int, Facts] = self.downloads.get(key, dict[int, Facts]) or {}
         new = [uid for uid in uids if uid not in known]
         if not new:
             return known
         known = {uid: known[uid] for uid in uids if uid in known}
-        wanted = ["INTERNALDATE", "RFC822.SIZE", *["X-GM-MSGID"] * self._is_gmail]
+        wanted = ["INTERNALDATE", "RFC822.SIZE", *filter(None, [self._identifier])]
         try:
             for run in in_runs(new):
                 answers = self.on_those_left(run, lambda left: self.client.fetch(left, wanted))
                 for uid, answer in (answers or {}).items():
                     if b"RFC822.SIZE" in answer:
                         date, size = answer.get(b"INTERNALDATE"), answer[b"RFC822.SIZE"]
-                        gmail_id = answer.get(b"X-GM-MSGID", 0)
-                        known[uid] = Facts(date and date.timestamp(), size, gmail_id)
+                        identity = b"%d %a" % (size, answer.get(b"X-GM-MSGID") or _body(answer))
+                        known[uid] = Facts(date and date.timestamp(), size, identity)
         finally:
             self.downloads.offer(key, known)
         return known
@@ -280,6 +276,10 @@ def uid_of(source: Source) -> int:
 
 def in_runs(mails: list[Mail]) -> Iterator[list[Mail]]:
     return (mails[start : start + _UIDS_AT_ONCE] for start in range(0, len(mails), _UIDS_AT_ONCE))
+
+
+def _body(answer: dict[bytes, Any]) -> bytes | None:
+    return next((value for item, value in answer.items() if item.startswith(b"BODY[")), None)
 
 
 def _precedence(folder: Folder) -> int:
