@@ -38,7 +38,7 @@ def read_rows(
     if columns := regular_columns(text, len(header), dialect):
         lines: Sequence[int] = range(first_line, first_line + len(columns[0]))
         return Table(header, columns, lines).without_filler(), []
-    rows, lines, broken = split_rows(text, first_line, dialect)
+    rows, lines, broken = split_rows(text, first_line, dialect, len(header))
     reason = 'a quote or line break is out of place; inside a quoted cell write " as ""'
     faults, width = [(line, reason) for line in broken], len(header)
     if set(map(len, rows)) != {width}:
@@ -80,9 +80,12 @@ def regular_columns(text: str, width: int, dialect: Dialect) -> list[Sequence[st
 
 
 def split_rows(
-    text: str, first_line: int, dialect: Dialect, mend: bool = True
+    text: str, first_line: int, dialect: Dialect, width: int | None = None
 ) -> tuple[list[list[str]], list[int], list[int]]:
-    """Return rows of any width, their lines, and the lines of those that are broken."""
+    """Return rows of any width, their lines, and the lines of those that are broken.
+
+    Given the table's `width`, a line with stray quotes is read if it then has that many cells.
+    """
     stream = io.StringIO(text, newline="\n")
     reader = csv.reader(
         stream,
@@ -105,7 +108,8 @@ def split_rows(
             except csv.Error:
                 end, following = stream.tell(), first_line + reader.line_num
                 written = text[text.rfind("\n", 0, end - 1) + 1 : end]
-                if mend and following == line + 1 and (cells := _mended(written, dialect)):
+                cells = _mended(written, dialect) if width and following == line + 1 else None
+                if cells and width and len(cells) >= width:
                     rows.append(cells)
                     lines.append(line)
                 else:

@@ -50,7 +50,7 @@ def _quote_after(delimiter: str) -> str:
 
 def _agreement(sample: str, dialect: Dialect, known: set[str]) -> tuple[float, ...]:
     """Score a dialect by the names that it brings out, then by its rows of the usual width."""
-    rows, _, broken = split_rows(sample, 1, dialect, mend=dialect.delimiter != "\t")
+    rows, _, broken = split_rows(sample, 1, dialect, None if dialect.delimiter == "\t" else 1)
     rows = list(filter(None, rows))
     width = _usual([len(row) for row in rows if len(row) > 1])
     agreeing = [row for row in rows if len(row) == width]
@@ -83,7 +83,7 @@ def _uses_quotes(sample: str, dialect: Dialect) -> bool:
     """Spreadsheets quote tab-separated cells. Most other programs leave a quote as it is."""
     if '\t"' not in sample and '\n"' not in "\n" + sample:
         return False
-    rows, lines, broken = split_rows(sample, 1, dialect._replace(quoted=True), mend=False)
+    rows, lines, broken = split_rows(sample, 1, dialect._replace(quoted=True))
     if broken and broken[0] < max(lines, default=0):
         return False
     # If every line is a whole row, quotes must not join any.
@@ -105,24 +105,21 @@ def find_header(rows: list[list[str]], wanted: set[str]) -> tuple[tuple[str, ...
     if _has_row_names(rows, known):
         return ("", *rows[0]), 1, True
     usual = _usual(list(filter(None, counts)))
-    full = [n for n, row in enumerate(rows) if counts[n] > usual / 2 and len(row) >= usual]
-    first = full[0]
+    wide = [number for number, row in enumerate(rows) if len(row) >= usual]
+    first = next(number for number in wide if counts[number] > usual / 2)
 
     # A summary may be as wide as the table. The header is then the row that names the most.
     scores: dict[tuple[str, ...], tuple[int, int, int, int]] = {}
-    for number in (number for number in full if number < TITLE_ROWS or number == first):
+    for number in (number for number in wide if number < TITLE_ROWS or number == first):
         row, below = rows[number], rows[number + 1 :]
         names = _known_names(row, known)
-        stands_apart = (
-            number == first or not counts[number - 1] or max(counts[:number]) < counts[number]
-        )
-        if not (stands_apart or len(names) > 1) or _is_data(row, below, names):
-            continue
-        if (
-            names
-            or _heads_figures(row, below)
-            or (number == first and not _has_a_sentence(row, below))
-        ):
+        if number == first:
+            could_be = bool(names) or not _has_a_sentence(row, below)
+        elif number > first and _stands_apart(counts[: number + 1], usual):
+            could_be = bool(names) or _heads_figures(row, below)
+        else:  # the rows above it may be the table's own, so they are not passed over lightly
+            could_be = len(names) > 1
+        if could_be and not _is_data(row, below, names):
             rows_under = [*counts, 0].index(0, number) - number
             scores.setdefault(tuple(row), (len(names), counts[number], rows_under, -number))
     if not scores:
@@ -134,6 +131,12 @@ def find_header(rows: list[list[str]], wanted: set[str]) -> tuple[tuple[str, ...
             "if so name it with --text-column, and if not use --read-as lines"
         )
     return header, 1 - scores[header][-1], True
+
+
+def _stands_apart(counts: list[int], usual: int) -> bool:
+    """Say whether the last of some rows is mostly full, and follows a gap or only emptier rows."""
+    *above, count = counts
+    return count > usual / 2 and (not above[-1] or max(above) < count)
 
 
 def _known_names(row: list[str], known: set[str]) -> set[str]:

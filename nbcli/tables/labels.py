@@ -9,7 +9,7 @@ from itertools import compress
 
 import numpy as np
 
-from nbcli.settings import MISSING, label_key
+from nbcli.settings import MISSING, UNSURE, label_key
 from nbcli.tables.formats import spelled
 from nbcli.tables.numbers import parse_numbers
 from nbcli.tables.table import Schema, Table
@@ -52,11 +52,27 @@ def users_labels(table: Table) -> list[str]:
         cell: "" if is_placeholder(cell, schema) else _FORMULA_GUARD.sub("", cell)
         for cell in set(cells)
     }
-    if schema.guess is None:
+    if schema.guess is not None:
+        guesses = table.columns[schema.guess]
+    elif schema.labels_are_verdicts:
+        guesses, labels[UNSURE] = _best_classes(table), ""
+    else:
         return list(map(labels.__getitem__, cells))
-    pairs = list(zip(cells, table.columns[schema.guess], strict=True))
+    pairs = list(zip(cells, guesses, strict=True))
     guessed = {pair for pair in set(pairs) if _is_same_label(*pair)}
     return ["" if pair in guessed else labels[pair[0]] for pair in pairs]
+
+
+def _best_classes(table: Table) -> Sequence[str]:
+    """Return the verdicts that `classify` wrote, as the scores beside them still show."""
+    columns = {name: index for index, name in table.schema.outputs.items()}
+    if "label_1" in columns:
+        return table.columns[columns["label_1"]]
+    classes = [name.partition(":")[2] for name in columns if name.startswith("log_score:")]
+    if not classes:
+        return [""] * len(table.lines)
+    scores = np.array([table.numbers(columns[f"log_score:{label}"]) for label in classes])
+    return [classes[best] for best in np.nan_to_num(scores, nan=-np.inf).argmax(axis=0).tolist()]
 
 
 def _is_same_label(label: str, guess: str) -> bool:

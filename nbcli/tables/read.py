@@ -194,7 +194,7 @@ def _open_delimited(
     sample = start[: start.find(b"\n", _START_BYTES) + 1 or None].decode(errors="replace")
     sample, wanted = sample.replace("\0", ""), names_wanted(reading)
     dialect = find_dialect(sample, form, wanted)
-    rows, lines, _ = split_rows(sample, 1, dialect)
+    rows, lines, _ = split_rows(sample, 1, dialect, width=1)
     header, above, has_header = find_header(rows[:ROWS_JUDGED], wanted)
     passed = lines[above - 1] + "".join(rows[above - 1]).count("\n") if above else 0
     top = [line + b"\n" for line in start.split(b"\n", passed)[:passed]]

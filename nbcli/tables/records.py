@@ -106,7 +106,7 @@ def _notes_on_no_labels(
     lines: dict[str, list[int]] = {}
     for line, cell, label in zip(table.lines, cells, labels, strict=True):
         if not label and cell.strip():
-            what = repr(cell.strip()) if is_placeholder(cell, table.schema) else "a guess of --fill"
+            what = repr(cell.strip()) if is_placeholder(cell, table.schema) else "nbcli's own guess"
             lines.setdefault(what, []).append(line)
     for what, found in lines.items():
         place = f"{table.schema.source}:{found[0]}"

@@ -56,21 +56,22 @@ def infer_schema(
     usual = next((column.decimal for column in known if column.decimal), "")
     numbers = chain.from_iterable(values[i] for i in measured if i in learned or not known)
     written = Counter(() if label is None else sample.columns[label])
-    # A model of an earlier release may hold a placeholder as a class, and can forget it.
+    # A model of an earlier release may hold a placeholder or a verdict, and can forget it.
     is_exact = exact_labels or reading.job == "forget"
     guess = find_column(header, GUESS)
     schema = Schema(
         source,
         header,
         tuple(kinds),
-        tuple(unit_of(cells) if i in measured else "" for i, cells in enumerate(values)),
-        decimal_mark(numbers, delimiter, usual),
-        label,
-        None if guess == label else guess,
-        {index: name for index, name in outputs.items() if kinds[index] in ("output", "ignored")},
-        frozenset({""}) if is_exact else labelling.placeholders_among(written),
-        frozenset(name for name, count in written.items() if count > 1),
-        tuple(
+        units=tuple(unit_of(cells) if i in measured else "" for i, cells in enumerate(values)),
+        decimal=decimal_mark(numbers, delimiter, usual),
+        label=label,
+        guess=None if guess == label else guess,
+        outputs={i: name for i, name in outputs.items() if kinds[i] in ("output", "ignored")},
+        labels_are_verdicts=not is_exact and label in outputs and outputs[label] == VERDICT[0],
+        placeholders=frozenset({""}) if is_exact else labelling.placeholders_among(written),
+        common_labels=frozenset(name for name, count in written.items() if count > 1),
+        describing=tuple(
             index
             for index, kind in enumerate(kinds)
             if kind in ("text", "date", "identifier")
@@ -102,26 +103,19 @@ def _require(header: tuple[str, ...], name: str, option: str) -> int:
 
 
 def _label_column(sample: Table, kinds: list[str], reading: Reading) -> int | None:
-    header, needs_labels = sample.header, reading.labelled and not reading.label
+    header = sample.header
     if reading.label_column:
         return _require(header, reading.label_column, "--label-column")
     named = [i for i, name in enumerate(header) if column_key(name) in LABEL_NAMES]
     named = [i for i in named if kinds[i] not in ("output", "ignored")] or named
     learned = reading.settings and reading.settings.label_column
     if learned and (found := find_column(header, learned)) is not None:
-        label = found
-    elif needs_labels:
-        label = named[0] if len(named) == 1 else _few_valued_of_two(sample, kinds, named)
-    else:
-        read = {*map(column_key, [*reading.columns, *reading.text_columns, *reading.column_kinds])}
-        named = [i for i in named if column_key(header[i]) not in read and kinds[i] != "output"]
-        return named[0] if len(named) == 1 else None
-    if needs_labels and kinds[label] == "output" and reading.job != "forget":
-        raise InputError(
-            f"its column {header[label]!r} holds nbcli's own verdicts, which are no labels; "
-            "label it with classify --fill, or if you have checked every row give --label-column"
-        )
-    return label
+        return found
+    if reading.labelled and not reading.label:
+        return named[0] if len(named) == 1 else _few_valued_of_two(sample, kinds, named)
+    read = set(map(column_key, [*reading.columns, *reading.text_columns, *reading.column_kinds]))
+    named = [index for index in named if column_key(header[index]) not in read]
+    return named[0] if len(named) == 1 else None
 
 
 def _few_valued_of_two(sample: Table, kinds: list[str], named: list[int]) -> int:

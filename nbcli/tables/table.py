@@ -41,6 +41,7 @@ class Schema(NamedTuple):
     label: int | None = None  # the column of labels
     guess: int | None = None  # the column in which --fill noted what it wrote
     outputs: Mapping[int, str] = {}  # the columns that `classify` added, by their plain names
+    labels_are_verdicts: bool = False  # `classify` added the column of labels too
     placeholders: frozenset[str] = frozenset()  # the keys of labels that stand for none
     common_labels: frozenset[str] = frozenset()
     describing: tuple[int, ...] = ()  # the texts, dates and identifiers that a record always has

@@ -51,7 +51,15 @@ def with_verdicts(table: "Table", columns: Mapping[str, Values], renew: bool) ->
         del earlier[guess]
         if earlier.get(guess + 1) == "confidence":
             del earlier[guess + 1]
-    return _placed(table.schema.header, earlier, columns)
+    if not (renew and table.schema.labels_are_verdicts and table.schema.label is not None):
+        return _placed(table.schema.header, earlier, columns)
+    from nbcli.tables.labels import users_labels
+
+    # The verdicts that the user has corrected stay.
+    (_, verdicts), *others = columns.items()
+    labels = {row: verdicts[row] for row, label in enumerate(users_labels(table)) if not label}
+    edit = _placed(table.schema.header, earlier, dict(others))
+    return edit._replace(label=table.schema.label, labels=labels)
 
 
 def with_guesses(

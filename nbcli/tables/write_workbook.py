@@ -48,6 +48,7 @@ def save_edited(
     book = _load(dialect.xlsx_path, rich_text=True)
     sheet, left = book[dialect.sheet], dialect.first_column + 1
     _write_header(sheet, dialect, edits[0][1])
+    merged = {place for span in sheet.merged_cells.ranges for place in span.cells}
     for lines, edit in edits:
         columns = {index: _listed(values) for index, values in edit.columns.items()}
         for row, line in enumerate(lines):
@@ -57,7 +58,7 @@ def save_edited(
                 ours[edit.label] = edit.labels[row]
             cells = [sheet.cell(line, left + index) for index in ours]
             # A label that a formula or a merged cell gives is the user's, even where it is blank.
-            if not any(isinstance(cell, MergedCell) or cell.data_type == "f" for cell in cells):
+            if not any((line, cell.column) in merged or cell.data_type == "f" for cell in cells):
                 for cell, value in zip(cells, ours.values(), strict=True):
                     _set(cell, value)
     saved = io.BytesIO()

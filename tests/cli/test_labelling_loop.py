@@ -63,7 +63,7 @@ def test_a_guess_is_no_label_until_the_user_makes_it_one(tickets):
     assert nbcli.evaluate(tickets, "a.csv").accuracy == (
         nbcli.evaluate(tickets, SAMPLES / "tickets.csv").accuracy
     )
-    assert "a guess of --fill" in run("learn", "a.csv").err
+    assert "nbcli's own guess" in run("learn", "a.csv").err
     assert nbcli.load("model.json").documents == TRAINED
 
     rows[90]["label"] = "bug"  # a correction
@@ -75,6 +75,12 @@ def test_a_guess_is_no_label_until_the_user_makes_it_one(tickets):
     fill()
     found = [(row["label"], row["nbcli_guess"]) for row in rows_of()[90:93]]
     assert found == [("bug", ""), ("billing", ""), ("bug", "bug")]
+
+
+def test_a_row_that_the_model_cannot_judge_is_the_least_sure():
+    write("a.csv", "channel,text,label\n,zzyzx,\n")
+    fill()
+    assert list(rows_of()[0].values())[2:] == ["", "", "0.000000"]
 
 
 def test_a_guess_that_is_no_longer_sure_is_taken_back():
@@ -108,11 +114,19 @@ def test_verdicts_beside_the_guesses_leave_them_guesses():
     assert list(rows_of()[0])[4:] == ["nbcli_guess", "confidence"]
 
 
-def test_our_verdicts_are_no_labels():
-    write("a.csv", "channel,text\nchat,my parcel\nchat,refund my invoice\n")
-    run("classify", "a.csv", "-o", "a.csv")
-    assert "nbcli's own verdicts" in run("learn", "a.csv", code=1).err
-    assert labels_in("a.csv", label_column="label") == ["shipping", "billing"]
+@pytest.mark.parametrize("options", [(), ("--top", 2)])
+def test_of_our_verdicts_only_the_corrected_ones_are_labels(options):
+    write("a.csv", "channel,text\nchat,my parcel\nchat,refund my invoice\n,zzyzx\n")
+    run("classify", "a.csv", "-o", "a.csv", "--min-confidence", 0.6, *options)
+    rows = rows_of()
+    assert [row["label"] for row in rows] == ["shipping", "billing", "unsure"]
+    rows[0]["label"] = "bug"
+    save(rows)
+    assert labels_in("a.csv") == ["bug", "", ""]
+    run("classify", "a.csv", "-o", "a.csv", "--min-confidence", 0.6, *options)
+    assert rows_of() == rows
+    fill()
+    assert labels_in("a.csv") == ["bug", "", ""]
 
 
 def test_a_sheet_that_release_2_filled():
@@ -189,6 +203,30 @@ def test_all_that_is_the_users_stays_byte_for_byte(encoding, newline):
     for _ in range(2):
         fill(*("--encoding", encoding) * (encoding == "cp1252"))
         assert Path("a.csv").read_bytes() == newline.join(map("".join, THEIRS)).encode(encoding)
+
+
+def test_the_byte_order_and_bytes_that_are_no_utf_8_stay():
+    text = "\ufeffchannel,text,label{}\nchat,café,bug{}\n"
+    ours = ",nbcli_guess,confidence", ",,"
+    write("a.csv", text.format("", "").encode("utf-16-be"))
+    write("b.csv", text.format("", "").encode().replace(b"caf", b"\xff"))
+    fill()
+    fill(source="b.csv")
+    assert Path("a.csv").read_bytes() == text.format(*ours).encode("utf-16-be")
+    assert Path("b.csv").read_bytes() == text.format(*ours).encode().replace(b"caf", b"\xff")
+
+
+def test_a_long_sheet_is_the_same_from_several_workers():
+    rows = "chat,my parcel,\n" * 40_000
+    write("a.csv", "channel,text,label\n" + rows + ",,\n" * 10_000 + rows)
+    fill("-j", 2, output="b.csv")
+    fill("-j", 1)
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    assert [row["label"] for row in rows_of()] == [
+        *["shipping"] * 40_000,
+        *[""] * 10_000,
+        *["shipping"] * 40_000,
+    ]
 
 
 def test_columns_that_the_user_adds_or_moves_stay_theirs():
@@ -329,11 +367,13 @@ def test_a_label_that_a_formula_gives_is_kept_and_a_filter_takes_in_the_guesses(
     for row in [["text", "label"], ["my parcel", '=""'], ["my parcel", None]]:
         book.active.append(row)
     book.active.auto_filter.ref = "A1:B3"
+    book.active["A4"] = book.active["A5"] = "my parcel"
+    book.active.merge_cells("B4:B5")
     book.save("a.xlsx")
     fill(source="a.xlsx", output="b.xlsx")
     sheet = openpyxl.load_workbook("b.xlsx").active
     assert [sheet["B2"].value, sheet["C2"].value, sheet["B3"].value] == ['=""', None, "shipping"]
-    assert sheet.auto_filter.ref == "A1:D3"
+    assert (sheet.auto_filter.ref, labels_in("b.xlsx")) == ("A1:D3", [""] * 4)
 
 
 def test_verdicts_on_texts_make_a_workbook():

@@ -75,6 +75,16 @@ def test_semicolons_with_decimal_commas(title, ending):
     assert table.numbers(1).tolist() == [-n - 0.5 for n in range(12)]
 
 
+def test_a_header_that_names_only_a_few_columns():
+    rows = [[f"call me at {n}", "ab"[n % 2], "x", "y", "z"] for n in range(6)]
+    assert batch_of("text,label,,,\n" + lines(rows)).table.header[:2] == ("text", "label")
+
+
+def test_stray_quotes_that_leave_a_cell_missing_are_an_error():
+    write("a.csv", 'text,channel,label\n"a"b,chat,"x"\nc,chat,y\nd,chat,z\n')
+    assert "a.csv:2: a quote" in run("train", "a.csv", code=1).err
+
+
 def test_a_name_within_a_cell_does_not_choose_the_delimiter():
     rows = [["ham", f"call me at {n}"] for n in range(9)] + [["spam", "win, message, now"]]
     assert batch_of(lines(rows, "\t"), labelled=False).table.header == ("1", "2")

@@ -77,6 +77,10 @@ class SavedVerdicts(AbstractContextManager["SavedVerdicts"]):
                 save_edited(file, first.dialect, [part.edit for part in parts if part.edit])
 
     def _encoded(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+        if encoding == "utf-16" and self.is_source:  # the codec would choose the byte order
+            with open(self.path, "rb") as file:
+                encoding += "-be" if file.read(2) == codecs.BOM_UTF16_BE else "-le"
+            blocks = chain([codecs.BOM_UTF8], blocks)
         errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
         encode = codecs.getincrementalencoder(encoding)(errors).encode
         try:

@@ -34,7 +34,7 @@ class Printing(NamedTuple):
 
 
 class Printed(NamedTuple):
-    header: bytes
+    header: bytes  # sources share an output only if theirs are equal
     body: bytes
     tally: Counter[str]
     doubt: str | None = None  # why the first document is unsure
@@ -132,7 +132,8 @@ def _edit(verdicts: Verdicts, table: "Table", printing: Printing, label_name: st
     if not printing.fill:
         return write.with_verdicts(table, _verdict_columns(verdicts, printing.top), printing.saved)
     guesses = _picked([*verdicts.classes, ""], verdicts.choices)
-    scores = {"confidence": verdicts.confidence, **_leaders(verdicts, printing.top or 0)}
+    confidence = verdicts.confidence * verdicts.informed  # what the model cannot judge sorts first
+    scores = {"confidence": confidence, **_leaders(verdicts, printing.top or 0)}
     return write.with_guesses(table, guesses, scores, label_name)
 
 
