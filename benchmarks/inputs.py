@@ -193,12 +193,14 @@ def text_table(path, corpora, name, count):
 
 
 @once
-def number_table(path, count):
-    """Ten measurements of three classes."""
+def number_table(path, count, width=10):
+    """Measurements of three classes."""
     chance = random.Random(0)
     with open(path, "w") as file:
-        file.write(",".join([*(f"x{column}" for column in range(10)), "label"]) + "\n")
+        file.write(",".join([*(f"x{column}" for column in range(width)), "label"]) + "\n")
         for _ in range(count):
             label = chance.randrange(3)
-            cells = [f"{chance.gauss(label * column / 5, 1 + column):.4f}" for column in range(10)]
+            cells = [
+                f"{chance.gauss(label * column / 5, 1 + column):.4f}" for column in range(width)
+            ]
             file.write(",".join([*cells, "abc"[label]]) + "\n")

@@ -11,7 +11,10 @@ from benchmarks.harness import NBCLI, arguments, heading, require, row, run, wor
 from benchmarks.timing import Job, printed, race, said
 
 MAILS = 6046
+MIXED = 37_821
 MILLION = 1_000_000
+MESSAGE = Path(__file__).parent.parent / "sample_data/mail.txt"
+IMPORTS = Job(f"OPENBLAS_NUM_THREADS=1 exec {sys.executable} -c 'import click, numpy'", printed(0))
 SCRIPT = f"{sys.executable} {Path(__file__).with_name('scripts.py')}"
 BOGOFILTER = "bogofilter -C -d bogofilter"
 QUICK_RUNS = 8  # times as many runs for what takes milliseconds
@@ -23,7 +26,9 @@ def shell(command):
 
 def training(source, documents, options=""):
     return Job(
-        f"{NBCLI} train {source} {options}", said(f"{documents:,} documents"), "rm -f model.json"
+        f"{NBCLI} train {source} {options}",
+        said(f"{documents:,} documents"),
+        "rm -f model.json .model.json.*",
     )
 
 
@@ -48,7 +53,7 @@ def mail(corpora):
     for name, folder, count in (
         ("6,046 mails", inputs.mailboxes("mail-1", corpora, 1), MAILS),
         ("60,460 mails", inputs.mailboxes("mail-10", corpora, 10), 10 * MAILS),
-        ("30,000 mails in mixed scripts", inputs.mixed_mail("mixed", corpora, 30_000), 30_000),
+        ("37,821 mails in mixed scripts", inputs.mixed_mail("mixed", corpora, MIXED), MIXED),
         ("2,000 newsletters", inputs.newsletters("newsletters", corpora, 2000), 2000),
     ):
         ours, theirs = training(folder, count), bogofilter_training(folder, count)
@@ -65,6 +70,29 @@ def mail(corpora):
             Job(f"{NBCLI} classify {folder}", printed(count + 1)),
             [Job(f"cat {folder}/*.mbox | {mode} -M -T", printed(count)) for mode in modes],
         )
+
+
+def large_model(corpora):
+    folder = inputs.mixed_mail("mixed", corpora, MIXED)
+    prepare(training(folder, MIXED), bogofilter_training(folder, MIXED))
+    files = [*Path().glob("*model.json*")]
+    ours, theirs = (
+        sum(f.stat().st_size for f in files),
+        Path("bogofilter/wordlist.db").stat().st_size,
+    )
+    sizes = f"{ours / 1e6:.1f} MB", "bogofilter", f"{theirs / 1e6:.1f} MB"
+    row("a model of 37,821 mails on disk", *sizes, f"{ours / theirs:.2f} of its size")
+    learn = Job(f"{NBCLI} learn -l spam {MESSAGE}", said("1 added"), f"{NBCLI} forget {MESSAGE}")
+    yield "one mail learned into that model", "import click, numpy", learn, [IMPORTS]
+
+
+def wide_tables(corpora):
+    jobs = []
+    for width in (5000, 500):
+        table = inputs.number_table(f"wide-{width}.csv", 500, width)
+        shell(f"{NBCLI} train {table} -m {width}.json")
+        jobs.append(Job(f"{NBCLI} classify {table} -m {width}.json", printed(501)))
+    yield "classify 500 rows of 5,000 columns", "500 columns", jobs[0], jobs[1:]
 
 
 def hourly(corpora):
@@ -118,14 +146,10 @@ def server(*options):
 
 
 def one_message(corpora):
-    message = Path(__file__).parent.parent / "sample_data/mail.txt"
-    classify = Job(f"exec {NBCLI} classify {message}", printed(2))
-    imports = Job(
-        f"OPENBLAS_NUM_THREADS=1 exec {sys.executable} -c 'import click, numpy'", printed(0)
-    )
+    classify = Job(f"exec {NBCLI} classify {MESSAGE}", printed(2))
     folder = inputs.mailboxes("mail-1", corpora, 1)
     prepare(training(folder, MAILS), bogofilter_training(folder, MAILS))
-    yield "one message, cold", "import click, numpy", classify, [imports]
+    yield "one message, cold", "import click, numpy", classify, [IMPORTS]
 
     Path("some").write_text("".join(f"{file}\n" for file in splits.mails(corpora)[::12][:500]))
     each = "while read file; do {} < $file; done < some"
@@ -151,7 +175,7 @@ def main():
     group, _, pattern = given.only.partition(":")
     with workplace(given.keep):
         heading("Job", "nbcli", "Against", "Its time", "Speed-up")
-        for races in (mail, hourly, short_lines, tables, one_message):
+        for races in (mail, large_model, hourly, short_lines, tables, wide_tables, one_message):
             for name, peer, ours, modes in races(given.corpora) if group in races.__name__ else ():
                 if re.search(pattern, name):
                     runs = given.runs * (QUICK_RUNS if name.startswith("one") else 1)

@@ -126,9 +126,16 @@ def opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Model]
         yield current(path), lambda new: saving.write(new, path)
 
 
-def _train(options: TrainOptions, **labelled: Any) -> Model:
+def train_sparing(path: str, sources: Sources, options: TrainOptions) -> Model:
+    """Train a model that is to replace a file, which must then be none of the sources."""
+    return _train(options, path, sources=sources)
+
+
+def _train(options: TrainOptions, replaced: str = "", **labelled: Any) -> Model:
     recipe, unlabelled = Recipe.take_from(options), listed(options.pop("unlabelled", None))
     with Input(options, **labelled, job="train") as given, Spool() as spool:
+        if replaced:
+            given.protect(replaced)
         choice = choose(recipe, given.peek(), has_pool=bool(unlabelled))
         corpus = Corpus(given, choice.settings, spool, keeps=bool(choice.grown))
         read_pool(corpus, unlabelled, options)

@@ -260,7 +260,7 @@ class _Worker(NamedTuple):
     def _contents(self, batch: Batch, examples: Examples) -> dict[int, Content]:
         if not (self.keeps and len(examples.labels)):
             return {}
-        contents: Sequence[Content] = objects(batch.table) if batch.table else decoded(batch)
+        contents: Sequence[Content] = batch.table.objects() if batch.table else decoded(batch)
         positions = dict(zip(examples.digests.tolist(), examples.positions.tolist(), strict=True))
         return {digest: contents[at] for digest, at in list(positions.items())[:_MOST_KEPT]}
 
@@ -283,12 +283,3 @@ def _found(
     found = Found(source, digest, is_mail, was_flagged(text.head), arrival(text.head))
     found.checksum = xxh3_64_intdigest(text.text.encode(errors="replace"))
     return found, pickle.dumps(text, pickle.HIGHEST_PROTOCOL)
-
-
-def objects(table: Any) -> list[dict[str, str]]:
-    if hasattr(table, "objects"):
-        return list(table.objects())
-    kept = [i for i, kind in enumerate(table.kinds) if kind not in ("label", "ignored", "output")]
-    return [
-        {table.names[i]: table.columns[i][row] for i in kept} for row in range(len(table.lines))
-    ]

@@ -151,7 +151,7 @@ class Edit:
             return model
         if has_changed:
             tuning = tune(self.settings, totals, jobs, model if model.labels else None)
-            if totals.is_mostly_mail and any(map(is_filtered, totals.labels)):
+            if totals.mails == totals.documents.sum() and any(map(is_filtered, totals.labels)):
                 totals = totals._replace(sample=Sample.empty(len(totals.labels)))
             model = Model.estimate(self.settings, totals, tuning)
             model = model.with_pool(pool, pool_weights(model, pool.features))

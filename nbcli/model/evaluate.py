@@ -7,18 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nbcli.arrays import Array, where
+from nbcli.arrays import Array, ranges, run_bounds, where, widths
 from nbcli.bayes import metrics
 from nbcli.bayes.scoring import posteriors
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError
+from nbcli.hashing import follow
 from nbcli.model.corpus import Corpus, Survey, as_they_are, nothing_to_learn
 from nbcli.model.counts import check_classes
 from nbcli.model.edit import Edit, empty_model
 from nbcli.model.examples import Examples, by_file
 from nbcli.model.model import Model
 from nbcli.model.priors import Priors, with_priors
-from nbcli.model.rows import RowsOfFile, tells_rows_apart
+from nbcli.model.rows import RowsOfFile, held_out_together, tells_rows_apart
 from nbcli.model.splits import Folds, Latest, Places
 from nbcli.model.train import train_on
 from nbcli.model.update import held_rows
@@ -154,7 +155,8 @@ def cross_validate(
     places = _places(survey, results)
     if not len(places.labels):
         raise nothing_to_learn(corpus.given.notices)
-    if isinstance(split, Folds) and (originals := _originals(corpus, survey)) is not None:
+    if isinstance(split, Folds):
+        originals = _originals(corpus, survey, places.labels)
         distinct, which = np.unique(originals, return_inverse=True)
         rounds = split.assign(Places(*(column[distinct] for column in places)))[which]
     else:
@@ -198,19 +200,23 @@ def _places(survey: Survey, results: _Results) -> Places:
     return Places(np.concatenate(labels), np.concatenate(files), arrivals)
 
 
-def _originals(corpus: Corpus, survey: Survey) -> Array | None:
-    """Say which row each is a copy of, since a fold must not be tested on rows that it has seen.
+def _originals(corpus: Corpus, survey: Survey, labels: Array) -> Array:
+    """Say which document each is a copy of, since no fold may be tested on rows that it has seen.
 
-    Give None where equal rows are separate observations, as they are to a textbook.
+    To a textbook, equal rows are separate observations.
     """
-    settings, edit = corpus.settings, Edit(empty_model(corpus.settings))
-    if traits(settings.scorer).is_textbook:
-        return None
+    settings, whole, originals = corpus.settings, len(survey.documents), np.arange(len(labels))
+    if traits(settings.scorer).is_textbook or whole == len(labels):
+        return originals
+    edit = Edit(empty_model(settings))
     for examples in () if settings.text else survey.rows():
         edit.count(examples)
-    if not tells_rows_apart(settings, edit.totals()):
-        return None
-    digests = np.concatenate([np.zeros(0, np.uint64), *(rows.digests for rows in survey.rows())])
-    _, firsts, which = np.unique(digests, return_index=True, return_inverse=True)
-    whole = len(survey.documents)
-    return np.concatenate([np.arange(whole), whole + firsts[which]])
+    digests = np.concatenate([examples.digests for examples in survey.rows()])
+    labelled = follow(digests, labels[whole:].view(np.uint64))
+    order = labelled.argsort(kind="stable")
+    bounds = run_bounds(labelled[order])
+    equals, are_told_apart = widths(bounds), tells_rows_apart(settings, edit.totals())
+    together = held_out_together(digests[order[bounds[:-1]]], equals, are_told_apart)
+    since_original = ranges(0, equals) % together.repeat(equals)
+    originals[whole + order] = whole + order[np.arange(len(order)) - since_original]
+    return originals

@@ -17,6 +17,7 @@ from nbcli.model.memory import Entry, Memory, Standing
 from nbcli.settings import Settings, label_key
 
 _MANY_COMBINATIONS = 10_000
+_MOST_COPIES = 5
 
 
 class RowsOfFile(NamedTuple):
@@ -74,3 +75,15 @@ def tells_rows_apart(settings: Settings, totals: Totals) -> bool:
                 return True
             values.append(max(len(keys), 1))
     return math.prod(values) > _MANY_COMBINATIONS
+
+
+def held_out_together(digests: Array, equals: Array, are_told_apart: bool) -> Array:
+    """Say how many of each row's equals are copies of it, rather than separate observations.
+
+    Each row stands once for each of its labels, and has `equals` rows like it under that label.
+    """
+    _, rows, labels = np.unique(digests, return_inverse=True, return_counts=True)
+    # Rows that disagree on the label are equal by chance, and a frequent one, like rent, recurs.
+    are_copies = are_told_apart & (labels[rows] == 1) & (equals <= _MOST_COPIES)
+    table_copies = np.gcd.reduce(equals)  # above 1 if the whole table was given again
+    return np.where(are_copies, equals, table_copies if table_copies <= _MOST_COPIES else 1)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from nbcli.model.choice import TEXTBOOK_BELOW, tiny_and_grown
-from nbcli.model.corpus import objects
 from nbcli.model.edit import Edit, empty_model
 from nbcli.model.examples import Examples
 from nbcli.model.memory import Content, Entry, Kept, Memory
@@ -65,7 +64,7 @@ def rows_ahead(given: Input, settings: Settings) -> list[Content]:
     """Give the first rows of an input, without using them up."""
     rows: list[Content] = []
     for batch in given.peek(settings, _ROWS_JUDGED) if settings.columns else ():
-        rows += objects(batch.table) if batch.table else ()
+        rows += batch.table.objects() if batch.table else ()
         if len(rows) >= _ROWS_JUDGED or batch.whole:
             break
     return rows

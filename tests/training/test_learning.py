@@ -143,6 +143,7 @@ def test_train_does_not_throw_corrections_away(textbook):
 
 
 def test_train_says_when_it_cannot_tell_whether_corrections_survive(textbook):
+    run("train", "corpus", "--variant", "multinomial")  # which keeps no documents
     run("learn", "ham=-", stdin="free lunch")
     write("corpus/ham/lunch", "free lunch")
     assert "other settings" in run("train", "corpus", "--ngrams", 2, code=1).err
@@ -165,3 +166,13 @@ def test_sixteen_learners_at_once(trained):
 
 def test_killed_writers(trained):
     assert sum(trials.killed_writers(8)[:2]) == 8
+
+
+@pytest.mark.parametrize("source", ["tickets.csv", "."])
+def test_a_model_never_replaces_a_source_for_good(source):
+    shutil.copy(SAMPLES / "tickets.csv", "tickets.csv")
+    run("train", source, "-m", "tickets.csv", code=1)
+    assert (
+        "would replace a source" in run("train", source, "-m", "tickets.csv", "--force", code=2).err
+    )
+    assert Path("tickets.csv").read_bytes() == (SAMPLES / "tickets.csv").read_bytes()

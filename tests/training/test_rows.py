@@ -203,3 +203,8 @@ def test_a_sheet_that_format_1_knew_as_a_whole():
     assert nbcli.learn(model, write("a.csv", text.replace("\n", "\n9,7,7,apple\n", 1))).added == 1
     with pytest.raises(nbcli.InputError, match="other labels"):
         nbcli.learn(model, write("a.csv", text.replace("pear", "apple", 1)))
+
+
+def test_rows_that_recur_are_no_copies_to_the_folds():
+    rent = [f"2027-01-01,{n % 10 * 9.99:.2f},{'yn'[n % 10 % 2]}" for n in range(203)]
+    assert nbcli.cross_validate(sheet(rent)).errors == 0

@@ -2,7 +2,7 @@ from typing import Unpack
 
 import click
 
-from nbcli.api.models import TrainOptions, train
+from nbcli.api.models import TrainOptions, train_sparing
 from nbcli.api.pooling import listed
 from nbcli.cli import options, summaries
 from nbcli.cli.progress import Reporter
@@ -29,10 +29,10 @@ def command(
       nbcli train few.csv --unlabelled many.txt
     """
     named = options.or_stdin(sources)
-    needs_backup(path, None, force)  # refuses a bad path before the work rather than after it
+    is_no_model = needs_backup(path, None, force)  # a bad path is refused before the work
     with Reporter(quiet, [*named, *listed(given["unlabelled"])]) as reporter:
         given["listener"] = reporter
-        model = train(named, **given)
+        model = train_sparing(path if is_no_model else "", named, given)
         backup = save(model, path, force=force)
         reporter.note(f"Trained a {summaries.description(model)}")
         reporter.note(summaries.saved(path, backup))
