@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import compress
+from itertools import compress, islice
 
 import numpy as np
 
@@ -90,7 +90,8 @@ def totals_rows(table: Table, rows: Sequence[int]) -> list[int]:
     columns = {i: cells for i, cells in enumerate(table.columns) if kinds[i] != "output"}
     suspects = {row for row in rows if describing and not columns[describing[0]][row].strip()}
     for cells in columns.values():
-        suspects.update(row for row in rows if _TOTALS.fullmatch(cells[row]))
+        if words := set(filter(_TOTALS.fullmatch, set(map(cells.__getitem__, rows)))):
+            suspects.update(row for row in rows if cells[row] in words)
 
     def adds_up(row: int) -> bool:
         cells = {index: cells[row] for index, cells in columns.items() if cells[row].strip()}
@@ -111,12 +112,12 @@ def only_beside_labels(sample: Table, labels: Sequence[str], columns: list[int])
 
     Such a column, like a subcategory, was filled in with the label, and cannot help to find it.
     """
-    labelled = [row for row, label in enumerate(labels) if label]
     cells = [sample.columns[index] for index in columns]
     unlabelled = {tuple(c[row] for c in cells) for row, label in enumerate(labels) if not label}
 
-    def filled(cells: Iterable[str]) -> int:
-        return sum(label_key(cell) not in _PLACEHOLDERS for cell in cells)
+    def is_filled(cells: Sequence[str], share: float) -> bool:
+        filled = (cell for cell in cells if label_key(cell) not in _PLACEHOLDERS)
+        return any(islice(filled, int(share * len(cells)), None))
 
     unlabelled = {row for row in unlabelled if any(map(str.strip, row))}
     if len(unlabelled) < _FEWEST_UNLABELLED:
@@ -124,8 +125,8 @@ def only_beside_labels(sample: Table, labels: Sequence[str], columns: list[int])
     return [
         index
         for index, without_label in zip(columns, zip(*unlabelled, strict=True), strict=True)
-        if filled(without_label) <= 0.05 * len(unlabelled)
-        and 2 * filled(sample.columns[index][row] for row in labelled) > len(labelled)
+        if not is_filled(without_label, 0.05)
+        and is_filled(list(compress(sample.columns[index], labels)), 0.5)
     ]
 
 

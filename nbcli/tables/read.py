@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from nbcli import limits
@@ -64,14 +64,11 @@ def read_text_table(
 
 def _joined(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
     """A batch pays for each column, so a wide table is read several blocks at a time."""
-    held = []
-    for block in blocks:
-        held.append(block)
-        if block == PAUSE or len(held) >= min(count, _MOST_BLOCKS):
-            yield from [b"".join(held)] + [PAUSE] * (block == PAUSE and len(held) > 1)
-            held.clear()
-    if held:
-        yield b"".join(held)
+    for has_text, run in groupby(blocks, bool):
+        if not has_text:
+            yield from run
+        while joined := b"".join(islice(run, min(count + 1, _MOST_BLOCKS))):
+            yield joined
 
 
 def read_binary_table(

@@ -92,8 +92,8 @@ class Records(NamedTuple):
 
 def _oddly_labelled(table: Table) -> Sequence[int]:
     """Return the rows that could be totals with a figure or a word under the labels."""
-    if table.schema.label is None:  # every row is to get one label, and totals come last
-        return range(len(table.lines))[-1:]
+    if table.schema.label is None:
+        return range(len(table.lines))
     cells = table.columns[table.schema.label]
     odd = {cell for cell in set(cells) - table.schema.common_labels if cell.strip()}
     return [row for row, cell in enumerate(cells) if cell in odd] if odd else []

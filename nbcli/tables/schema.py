@@ -9,8 +9,14 @@ from itertools import chain, pairwise
 from nbcli.errors import InputError
 from nbcli.reading import Reading
 from nbcli.settings import GUESS, LABEL_NAMES, column_key
-from nbcli.tables import labels as labelling
 from nbcli.tables.kinds import filled, is_row_number, kind_of
+from nbcli.tables.labels import (
+    gives_labels_away,
+    label_notes,
+    only_beside_labels,
+    placeholders_among,
+    users_labels,
+)
 from nbcli.tables.numbers import decimal_mark, unit_of
 from nbcli.tables.table import Schema, Table, column_indices, find_column, listed
 from nbcli.tables.write import PREFIX, VERDICT
@@ -69,7 +75,7 @@ def infer_schema(
         guess=None if guess == label else guess,
         outputs={i: name for i, name in outputs.items() if kinds[i] in ("output", "ignored")},
         labels_are_verdicts=not is_exact and label in outputs and outputs[label] == VERDICT[0],
-        placeholders=frozenset({""}) if is_exact else labelling.placeholders_among(written),
+        placeholders=frozenset({""}) if is_exact else placeholders_among(written),
         common_labels=frozenset(name for name, count in written.items() if count > 1),
         describing=tuple(
             index
@@ -137,24 +143,24 @@ def _few_valued_of_two(sample: Table, kinds: list[str], named: list[int]) -> int
 
 def _beside_labels(sample: Table, given: dict[int, str], is_new: bool) -> Schema:
     """Return the schema with what the labels show. A column may leak them."""
-    labels, kinds = labelling.users_labels(sample), list(sample.kinds)
+    labels, kinds = users_labels(sample), list(sample.kinds)
     warnings = []
     evidence = sample.of_kind(*_EVIDENCE)
-    leaks = labelling.only_beside_labels(sample, labels, evidence)
+    leaks = only_beside_labels(sample, labels, evidence)
     for index in (index for index in evidence if index not in given):
-        name = sample.names[index]
+        name, cells = sample.names[index], sample.columns[index]
         if index in leaks:
             kinds[index] = "only beside a label"
             warnings.append(
                 f"{name} is filled only where the label is, so it is left out; "
                 "to read it all the same, give its kind with --column"
             )
-        elif len(evidence) > 1 and labelling.gives_labels_away(sample.columns[index], labels):
+        elif kinds[index] != "number" and len(evidence) > 1 and gives_labels_away(cells, labels):
             warnings.append(
                 f"{name} alone gives the label away; "
                 "if new rows will not have it, leave it out with --ignore-column"
             )
-    notes = labelling.label_notes(set(labels)) + (warnings if is_new else [])
+    notes = label_notes(set(labels)) + (warnings if is_new else [])
     return sample.schema._replace(kinds=tuple(kinds), notes=tuple(notes))
 
 

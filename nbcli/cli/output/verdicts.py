@@ -45,14 +45,13 @@ class Printed(NamedTuple):
 
 
 def render(model: Model, min_confidence: float, printing: Printing, batch: Batch) -> Printed:
-    printed = Printed(b"", b"", Counter(), dialect=batch.records.dialect if batch.records else None)
     if not len(batch.sources):
-        return printed._replace(
-            body=batch.records.text if batch.records and printing.verbatim else b""
-        )
+        blank_lines = batch.records.text if batch.records and printing.verbatim else b""
+        return Printed(b"", blank_lines, Counter())
     verdicts = judge(model, batch, min_confidence)
     counts = zip([*model.labels, UNSURE], np.bincount(verdicts.choices).tolist(), strict=False)
-    printed = printed._replace(tally=+Counter(dict(counts)), doubt=verdicts.doubt(0))
+    dialect = batch.records.dialect if batch.records else None
+    printed = Printed(b"", b"", +Counter(dict(counts)), verdicts.doubt(0), dialect)
     if printing.form == "label":
         labels = _picked([*verdicts.classes, UNSURE], verdicts.choices)
         return printed._replace(body=records.lines(labels))
@@ -89,12 +88,8 @@ def _in_columns(
     printed: Printed, verdicts: Verdicts, printing: Printing, label_name: str
 ) -> Printed:
     """Render TSV, CSV or a workbook. In the last two, a table's own columns come first."""
-    batch, delimiter, newline, mark = (
-        verdicts.batch,
-        records.SEPARATORS.get(printing.form, ","),
-        "\n",
-        ".",
-    )
+    batch = verdicts.batch
+    delimiter, newline, mark = "\t" if printing.form == "tsv" else ",", "\n", "."
     if batch.table and batch.records and printing.form != "tsv":
         table, dialect = batch.table, batch.records.dialect
         edit = _edit(verdicts, table, printing, label_name)
