@@ -110,22 +110,19 @@ class Table:
 
     def without_filler(self) -> "Table":
         """Drop blank rows and repeats of the header. In a lone column either may be a document."""
-        header = [name.strip() for name in self.header]
-        starts = {*FENCES, "", header[0]} if len(header) > 1 else {*FENCES}
-        if starts.isdisjoint(map(str.strip, self.columns[0])):
-            return self
+        rows: Sequence[int] = range(len(self.lines))
+        for name, cells in zip(self.header, self.columns, strict=True):
+            filler = {*FENCES, "", name.strip()} if len(self.header) > 1 else {*FENCES}
+            if len(rows) == len(cells) and filler.isdisjoint(map(str.strip, cells)):
+                return self  # as nearly always, and far sooner than row by row
+            rows = [row for row in rows if cells[row].strip() in filler]
 
-        def is_filler(row: int) -> bool:
-            cells = [column[row].strip() for column in self.columns]
-            written = [index for index, cell in enumerate(cells) if cell]
-            if len(written) < 2:
-                return not written or cells[0] in FENCES
-            return all(cells[index] == header[index] for index in written)
+        def is_record(row: int) -> bool:
+            """One cell that holds its column's name is no header."""
+            written = [cell for cells in self.columns if (cell := cells[row].strip())]
+            return len(written) == 1 and written[0] not in FENCES
 
-        firsts = enumerate(self.columns[0])
-        return self.without(
-            [row for row, cell in firsts if cell.strip() in starts and is_filler(row)]
-        )
+        return self.without([row for row in rows if not is_record(row)])
 
     def parts(self, most_bytes: int) -> Iterator["Table"]:
         """Give the rows in tables that are no larger than this, unless one row is."""
@@ -207,8 +204,6 @@ class Table:
         shown = self.of_kind("text") or self._users_columns()
         cells = [self.columns[index][row][:_PREVIEW_CHARACTERS].split() for index in shown]
         return ", ".join(" ".join(words) for words in cells if words)[:_PREVIEW_CHARACTERS]
-
-    excerpt = preview
 
     def _users_columns(self, *but: str) -> list[int]:
         return [i for i, kind in enumerate(self.kinds) if kind not in ("label", "output", *but)]
