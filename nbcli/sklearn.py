@@ -1,4 +1,4 @@
-"""nbcli as a scikit-learn estimator. Nothing else imports scikit-learn."""
+"""This is nbcli as a scikit-learn estimator. Nothing else imports scikit-learn."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -37,7 +37,7 @@ _NO_LABEL = {-1, "-1"}  # numpy makes a string of -1 among strings
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A classifier of texts, mails, arrays and frames. The parameters are `nbcli.train`'s.
+    """This classifies texts, mails, arrays and frames. The parameters are `nbcli.train`'s.
 
     `priors` is "uniform" or a share for each label, `columns` a kind for each column that should
     not be guessed, and `n_jobs` the number of processes. `model_` is the fitted `nbcli.Model`.
@@ -83,7 +83,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
-        """The likeliest class, however unlikely it is."""
+        """Return the likeliest class, however unlikely it is."""
         best = self.predict_joint_log_proba(X).argmax(axis=1)
         labels: Array = self.classes_[best]
         return labels
@@ -98,7 +98,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return logs
 
     def predict_joint_log_proba(self, X: Any) -> Array:
-        """The log scores, (documents, classes)."""
+        """Return the log scores, (documents, classes)."""
         check_is_fitted(self, "model_")
         documents, names, priors = self._documents(X, reset=False), self._names(), self.priors
         if isinstance(priors, Mapping):
@@ -149,7 +149,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         is_listed = hasattr(X, "__iter__") and not (hasattr(X, "toarray") or isinstance(X, str))
         if is_listed and len(getattr(X, "shape", [0])) == 1:
             X = list(X)
-            if any(isinstance(one, str | bytes | Mapping) for one in X):
+            if any(isinstance(document, str | bytes | Mapping) for document in X):
                 return X
         rows = validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan")
         names = getattr(self, "feature_names_in_", None)
@@ -169,7 +169,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return jobs if jobs > 0 else max(default_jobs() + 1 + jobs, 1)
 
     def _names(self) -> list[str]:
-        """Each class's label in the model, which would take "IT" and "it" for one."""
+        """Return each class's label in the model, which would take "IT" and "it" for one."""
         names = [str(label) for label in self.classes_]
         keys = set(map(label_key, names)) - {"", UNSURE}
         is_plain = all(name.isprintable() and name == name.strip() for name in names)

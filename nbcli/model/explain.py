@@ -1,4 +1,4 @@
-"""Why a document got its verdict: the terms of its scores."""
+"""An explanation takes a document's scores apart into their terms."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -19,7 +19,7 @@ from nbcli.settings import Field
 
 
 class Term(NamedTuple):
-    """What one feature adds to each class's log score."""
+    """A term is what one feature adds to each class's log score."""
 
     field: str
     token: str
@@ -42,7 +42,7 @@ class Explanation(NamedTuple):
 
 
 class _Evidence(NamedTuple):
-    """One document's known features in one field."""
+    """These are one document's known features in one field."""
 
     scores: Array  # (features, classes)
     term: Callable[[int], Term]
@@ -87,7 +87,7 @@ def explain_batch(
 
 
 def _decisiveness(scores: Array) -> Array:
-    """How far apart each feature sets the rivals. One that rules both out comes first."""
+    """Return how far apart each feature sets the rivals. One that rules both out comes first."""
     with np.errstate(invalid="ignore"):
         gaps = np.abs(np.diff(scores, axis=1)).sum(axis=1)
     return np.where(np.isnan(gaps), np.inf, gaps)
@@ -109,7 +109,7 @@ def _number(model: Model, field: Field, value: float) -> _Evidence:
 
 
 def _from_pool(model: Model, pool: PoolWeights, features: Features) -> Iterator[_Evidence]:
-    """Return the evidence that came from documents without labels, for each one of a batch."""
+    """Return what the pool taught about the features of each document of a batch."""
     entries = Entries.of(features, pool.vocabulary)
     by_name = {field.name: field for field in model.settings.fields}
     fields = [by_name[name] for name in pool.vocabulary]

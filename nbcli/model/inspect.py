@@ -33,6 +33,7 @@ def inspect(model: Model, tokens: Sequence[str] = (), *, top: int = 10) -> dict[
         "alpha": model.tuning.alpha if model.has_alpha else None,
         "documents": model.documents,
         "counted": model.counted,
+        "unlabelled": model.pool_weights.documents if model.pool_weights else 0,
         "vocabulary": model.vocabulary,
         "priors": model.by_label(model.totals.documents / max(sum(model.counted.values()), 1)),
     }

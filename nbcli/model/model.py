@@ -1,4 +1,4 @@
-"""A trained model. It never changes: learning makes a new one."""
+"""A trained model never changes: learning makes a new one."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ _Scalar = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]
 
 
 class Tuning(msgspec.Struct, frozen=True):
-    """The scalars that training chose."""
+    """These are the scalars that training chose."""
 
     alpha: Annotated[float, msgspec.Meta(ge=0, le=limits.MOST_ALPHA)]
     weights: dict[str, _Scalar] = {}  # by weighted field; 1 if missing
@@ -53,7 +53,7 @@ class Scores(NamedTuple):
 
 
 class FieldScores(NamedTuple):
-    """What some of a model's fields make of a batch."""
+    """This is what some of a model's fields make of a batch."""
 
     fields: list[Field]
     matrices: Matrices  # under the names of the fields that score them
@@ -122,7 +122,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @property
     def documents(self) -> dict[str, int]:
-        """How many documents of each class were learned, whether or not they were counted."""
+        """Say how many documents of each class were learned, whether or not they were counted."""
         return dict(sorted((Counter(self.counted) + Counter(self.uncounted)).items()))
 
     @property
@@ -135,7 +135,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     @property
     def has_alpha(self) -> bool:
-        """Whether smoothing matters to anything that it was trained to read."""
+        """Say whether smoothing matters to anything that it was trained to read."""
         return bool(self.settings.text if self.variant == "tabular" else self.tables)
 
     @property

@@ -1,4 +1,4 @@
-"""A model for classes that are more or less common in use than they were in training."""
+"""Priors adapt a model to classes that are more or less common in use than in training."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""JSON text as a model. Nothing in the text is trusted."""
+"""A model is read from JSON text. Nothing in the text is trusted."""
 
 import dataclasses
 from collections import defaultdict
@@ -116,9 +116,9 @@ def _is_coherent(settings: Settings, alpha: float) -> bool:
         return False
     if "count" in kinds and (len(kinds) > 1 or not traits(settings.variant).is_textbook):
         return False
-    named = dict.fromkeys(own.extractor for own in settings.fields if own.extractor in EXTRACTORS)
+    named = dict.fromkeys(f.extractor for f in settings.fields if f.extractor in EXTRACTORS)
     names = [name for name in named if EXTRACTORS[name].reads != "cells"]
-    uncapped = sorted((replace(own, cap=None) for own in settings.fields), key=str)
+    uncapped = sorted((replace(field, cap=None) for field in settings.fields), key=str)
     if not uncapped or uncapped != sorted(fields_for(settings, names), key=str):
         return False
     return alpha >= limits.LEAST_ALPHA or (alpha == 0 and traits(settings.scorer).takes_zero_alpha)

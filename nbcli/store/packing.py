@@ -1,4 +1,4 @@
-"""A model's sample and pool as JSON. Nobody reads them, so their arrays are kept in base64."""
+"""Nobody reads a model's sample or its pool, so their arrays are saved as they are, in base64."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -54,24 +54,26 @@ def pack(sample: Sample, labels: Sequence[str]) -> PackedSample:
         _bytes(sample.copies, "<u4"),
         _bytes(sample.ranks, "<u8"),
         _packed(sample.features.matrices),
-        {name: _bytes(own, "<f8") for name, own in sorted(sample.features.numbers.items())},
+        {name: _bytes(column, "<f8") for name, column in sorted(sample.features.numbers.items())},
     )
 
 
 def unpack(packed: PackedSample, labels: Sequence[str], numeric: Collection[str]) -> Sample:
     """`numeric` names the fields that hold numbers."""
     ranks = np.frombuffer(packed.ranks, "<u8")
-    own, copies, size = _wholes(packed.labels, "<u2"), _wholes(packed.copies, "<u4"), len(ranks)
+    classes, copies, size = _wholes(packed.labels, "<u2"), _wholes(packed.copies, "<u4"), len(ranks)
     numbers = {
         name: np.frombuffer(values, "<f8") for name, values in sorted(packed.numbers.items())
     }
     matrices = {name: _matrix(matrix, size) for name, matrix in sorted(packed.matrices.items())}
-    whole = all(len(array) == size <= MOST_DOCUMENTS for array in (own, copies, *numbers.values()))
+    whole = all(
+        len(array) == size <= MOST_DOCUMENTS for array in (classes, copies, *numbers.values())
+    )
     whole &= not size or set(numbers) == set(numeric)
-    require(whole and (own < len(labels)).all() and copies.all(), "its sample is not whole")
+    require(whole and (classes < len(labels)).all() and copies.all(), "its sample is not whole")
     drawn_from = np.array([packed.drawn_from.get(label, 0) for label in labels], np.int64)
     features = Features(size, Matrices.of(matrices), numbers, np.zeros(size, bool))
-    return Sample(features, own, copies, ranks, drawn_from)
+    return Sample(features, classes, copies, ranks, drawn_from)
 
 
 def pack_pool(pool: Pool, weights: PoolWeights | None, labels: Sequence[str]) -> PackedPool:

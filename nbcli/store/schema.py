@@ -1,4 +1,4 @@
-"""The shape of model.json. docs/model-format.md describes it."""
+"""This is the shape of model.json, which docs/model-format.md describes."""
 
 from typing import Annotated
 
@@ -19,14 +19,14 @@ Rational = Annotated[str, Meta(pattern=r"^-?[0-9]{1,1000}(/[1-9][0-9]{0,999})?$"
 
 
 class Signature(Struct):
-    """What every version of the format has."""
+    """Every version of the format has these keys."""
 
     format: str
     version: int
 
 
 class Sums(Struct):
-    """One class's values in a numeric column."""
+    """These sum up one class's values in a numeric column."""
 
     n: Size
     sum: Rational
@@ -34,7 +34,7 @@ class Sums(Struct):
 
 
 class Values(Struct):
-    """One class's rounded values in a numeric column. None is an empty cell."""
+    """These are one class's rounded values in a numeric column. None is an empty cell."""
 
     values: list[Annotated[float, Meta(ge=-1e151, le=1e151)] | None]
     counts: list[Count]
@@ -48,7 +48,7 @@ class SavedField(Struct):
 
 
 class SavedModel(Signature):
-    """What a model is rebuilt from. The probabilities beside it in the file derive from it."""
+    """A model is rebuilt from this. The probabilities beside it in the file derive from it."""
 
     settings: Settings
     documents: dict[str, Count]

@@ -1,4 +1,4 @@
-"""A model as JSON text: one token a line, and the same bytes for the same model."""
+"""A model is written as JSON with one token a line, and the same model gives the same bytes."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -111,7 +111,7 @@ def _profile_texts(model: Model, field: Field, rows: Rows) -> list[bytes]:
 
 
 def _by_token(names: Strings, texts: list[bytes], which: Array) -> Iterator[bytes]:
-    """An object that gives each name one of `texts`, a member a line."""
+    """Write an object that gives each name one of `texts`, a member a line."""
     endings = np.array([b'":%s,\n"' % text for text in texts], object)
     yield b'{\n"' if len(which) else b"{"
     for first in range(0, len(which), _TOKENS_AT_ONCE):
@@ -122,7 +122,7 @@ def _by_token(names: Strings, texts: list[bytes], which: Array) -> Iterator[byte
 
 
 def _with_gaps(names: Strings, step: slice) -> bytes:
-    """Some names, escaped for JSON, each followed by %s. They hold no control characters."""
+    """Escape some names for JSON, and follow each by %s. They hold no control characters."""
     starts = names.starts[step]
     lines = names.data[starts[0] : starts[-1] + names.lengths[step][-1]].tobytes()
     escaped = lines.replace(b"\\", b"\\\\").replace(b'"', b'\\"')

@@ -58,6 +58,7 @@ def test_blank_rows_teach_a_model_of_a_few_labels():
     model = nbcli.load("model.json")
     alone = nbcli.train_texts(TEXTS[:15], LABELS[:15], variant="weighted")
     assert model.variant == "weighted" and model.documents == alone.documents
+    assert nbcli.inspect(model)["unlabelled"] == 585 and not nbcli.inspect(alone)["unlabelled"]
     assert accuracy(alone) < 0.75 and accuracy(model) > 0.9
 
 

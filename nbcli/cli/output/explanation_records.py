@@ -1,4 +1,4 @@
-"""What `explain` prints for a batch."""
+"""This is what `explain` prints for a batch."""
 
 from collections.abc import Iterator
 
@@ -17,14 +17,18 @@ def columns(model: Model, form: str) -> bytes:
 def render(model: Model, top: int, form: str, batch: Batch) -> bytes:
     explanations = explain_batch(model, batch, top)
     if form == "label":
-        return records.lines([one.prediction.label for one in explanations])
+        return records.lines([explanation.prediction.label for explanation in explanations])
     if form == "json":
-        return records.json_lines([_as_object(one) for one in explanations])
+        return records.json_lines([_as_object(explanation) for explanation in explanations])
     if form == "table":
         from nbcli.cli.output.explanation_report import draw_explanation
 
-        return b"".join(draw_explanation(model, one) + b"\n" for one in explanations)
-    return b"".join(records.row(cells, form) for one in explanations for cells in _rows(one))
+        return b"".join(
+            draw_explanation(model, explanation) + b"\n" for explanation in explanations
+        )
+    return b"".join(
+        records.row(cells, form) for explanation in explanations for cells in _rows(explanation)
+    )
 
 
 def _as_object(explanation: Explanation) -> object:

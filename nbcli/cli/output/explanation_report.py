@@ -1,4 +1,4 @@
-"""`explain` on a terminal."""
+"""An explanation is drawn here for a terminal."""
 
 import math
 
@@ -31,7 +31,7 @@ def draw_explanation(model: Model, explanation: Explanation) -> bytes:
 
 
 def _tug_of_war(model: Model, explanation: Explanation) -> Group:
-    """How far each term puts the best class ahead of the next."""
+    """Draw how far each term puts the best class ahead of the next."""
     best, second = explanation.rivals
     terms = [(_name(term), term.scores) for term in explanation.features]
     terms += _rest(model, explanation)
@@ -57,16 +57,18 @@ def _tug_of_war(model: Model, explanation: Explanation) -> Group:
 
 
 def _arithmetic(model: Model, explanation: Explanation, label: str) -> Group:
-    """One class's sum, as a student would write it."""
+    """Draw one class's sum, as a student would write it."""
     is_complement = model.variant == "complement"
     grid = drawing.table(
         "", ">times", "outside the class" if is_complement else "working", ">equals", ">log"
     )
     if not is_complement:
-        own, everything = model.documents[label], sum(model.documents.values())
+        in_class, everything = model.documents[label], sum(model.documents.values())
         prior = f"{explanation.bias[label]:.6f}"
         share = math.exp(explanation.bias[label])
-        working = f"{own}/{everything}" if math.isclose(share, own / everything) else "given"
+        working = (
+            f"{in_class}/{everything}" if math.isclose(share, in_class / everything) else "given"
+        )
         grid.add_row("prior", "", working, f"{share:.6g}", prior)
     for term in explanation.features:
         times = 1 if term.field in model.normals else term.value * (-1 if is_complement else 1)
@@ -86,7 +88,7 @@ def _arithmetic(model: Model, explanation: Explanation, label: str) -> Group:
 
 
 def _rest(model: Model, explanation: Explanation) -> list[tuple[Text, dict[str, float]]]:
-    """The remainder, if there is one, and the bias."""
+    """Return the remainder, if there is one, and the bias."""
     others = [plural(explanation.others, "other feature")] * bool(explanation.others)
     others += ["absent words"] * (model.variant == "bernoulli")
     bias = (

@@ -35,6 +35,8 @@ def _overview(report: dict[str, Any]) -> Text:
     settings, facts = report["settings"], [plural(sum(report["documents"].values()), "document")]
     if report["counted"] != report["documents"]:
         facts[0] += f" ({sum(report['counted'].values()):,} counted)"
+    if report["unlabelled"]:
+        facts.append(f"{report['unlabelled']:,} without labels")
     if report["alpha"] is not None:
         facts += [f"vocabulary {report['vocabulary']:,}", f"alpha {report['alpha']:g}"]
     if settings["text"] and traits(settings["text"]).is_textbook:
