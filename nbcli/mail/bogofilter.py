@@ -132,9 +132,8 @@ def mails_in(file: IO[bytes]) -> Iterator[bytes]:
 
     start = read_start(file)
     if starts_as_mbox(start):
-        for run, ends in split_mbox(chain([start], iter(partial(file.read, limits.MB), b""))):
-            mails = (run[first:last] for first, last in pairwise([0, *(ends or [len(run)])]))
-            yield from filter(bytes.strip, mails)
+        blocks = chain([start], iter(partial(file.read, limits.MB), b""))
+        yield from (mail for mail, _ in split_mbox(blocks))
     elif start:
         yield start
 

@@ -1,6 +1,5 @@
 """`sweep` learns from an account, and then moves new spam from its inbox to its junk folder."""
 
-import os
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Unpack
@@ -43,12 +42,8 @@ def sweep(
     given = account_input(options, "learn")
     inboxes: list[Inbox] = []
     faults: list[str] = []
-    last_run = time.time()
 
     def find_inboxes(_: Model | None) -> None:
-        nonlocal last_run
-        if not isinstance(model, Model) and os.path.exists(path := os.path.expanduser(model)):
-            last_run = os.path.getmtime(path)
         for account in given.accounts:
             found = inboxes_of(account)
             inboxes.extend(inbox for inbox in found if inbox.junk)
@@ -63,7 +58,7 @@ def sweep(
         if not dry_run:
             keep(learned)
         for inbox in inboxes if knows_spam(learned) else ():
-            spam = _new_spam(learned, given, documents, inbox, min_confidence, last_run)
+            spam = _new_spam(learned, given, documents, inbox, min_confidence)
             if spam and not dry_run:
                 learned, spam = _move(learned, spam, inbox, keep)
             moved += spam
@@ -74,48 +69,26 @@ def sweep(
 
 
 def _new_spam(
-    model: Model,
-    given: Input,
-    documents: Sequence[Found],
-    inbox: Inbox,
-    min_confidence: float,
-    last_run: float,
+    model: Model, given: Input, documents: Sequence[Found], inbox: Inbox, min_confidence: float
 ) -> list[Scored]:
+    """Find the inbox's spam of the last week that the user has done nothing with."""
     since = time.time() - _NEW_FOR
-    new = {
-        found.source.name: found
+    new = [
+        found
         for found in documents
         if found.source.flags == _UNTOUCHED
         and (found.source.delivered or 0) >= since
         and inbox.holds(found.source)
-    }
+    ]
     if not new:
         return []
-    scored = scores(model, given, min_confidence, [found.source for found in new.values()])
-    spam = [mail for mail in scored if mail.judgement.is_spam and mail.source.name in new]
-    held = model.remembered().by_digest() if spam else {}
-    in_junk = {found.digest for found in documents if is_junk(found.label)}
-    return [
-        mail._replace(digest=digest)
-        for mail in spam
-        for digest in [new[mail.source.name].digest]
-        if _may_move(mail, held.get(digest, []), digest in in_junk, last_run)
-    ]
-
-
-def _may_move(mail: Scored, entries: Sequence[Entry], has_twin: bool, last_run: float) -> bool:
-    """Say whether a spam is not one that the user has called good or brought back.
-
-    While a mail with the same words lies in Junk, only its time tells a spam that was sent again
-    from one that was brought back.
-    """
-    if any(entry.is_learned and not is_junk(entry.label) for entry in entries):
-        return False
-    if not has_twin or any(entry.moving_from == mail.source.key.hex() for entry in entries):
-        return True
-    # mbsync and mutt write a moved mail to a new file, but its Received header stays as it was.
-    is_plausible = mail.arrival is not None and mail.arrival > time.time() - 4 * _NEW_FOR
-    return ((mail.arrival if is_plausible else mail.source.delivered) or 0) > last_run
+    # A mail that the user brought back is now learned as good, or has left a copy in Junk.
+    memory = model.remembered()
+    is_good = memory.having(lambda entry: entry.is_learned and not is_junk(entry.label))
+    wanted = set(memory.digests[is_good].tolist())
+    wanted.update(f.digest for f in documents if is_junk(f.label) and not f.source.flags.deleted)
+    sources = [found.source for found in new if found.digest not in wanted]
+    return [mail for mail in scores(model, given, min_confidence, sources) if mail.judgement.is_spam]
 
 
 def _move(

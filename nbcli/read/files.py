@@ -184,21 +184,18 @@ def _messages(
     folder = file.folder if in_account else stem
     status = MailboxStatus(file.name, in_account) if reading.heeds_flags or in_account else None
     number = 0
-    for text, ends in split_mbox(blocks):
-        if text == streams.PAUSE:
+    for mail, is_last in split_mbox(blocks):
+        if mail == streams.PAUSE:
             yield None
-        elif not (ends or number or is_mailbox):
-            source = replace(file, name=name, content=text, kind="mail", size=len(text))
+        elif is_last and not (number or is_mailbox):
+            source = replace(file, name=name, content=mail, kind="mail", size=len(mail))
             if status and file.size:  # in a pipe, a sender may have written the flags
-                status.apply_to(source, text)
+                status.apply_to(source, mail)
             yield source
         else:
-            for start, end in zip([0, *ends], ends or [len(text)], strict=False):
-                mail = text[start:end]
-                if number or mail.strip(b"\xef\xbb\xbf \t\r\n"):
-                    number += 1
-                    source = Source(f"{name}:{number}", label, mail, "mail", len(mail), folder)
-                    if status:
-                        source.key, source.delivered = xxh3_128_digest(mail), delivery_time(mail)
-                        status.apply_to(source, mail)
-                    yield source
+            number += 1
+            source = Source(f"{name}:{number}", label, mail, "mail", len(mail), folder)
+            if status:
+                source.key, source.delivered = xxh3_128_digest(mail), delivery_time(mail)
+                status.apply_to(source, mail)
+            yield source

@@ -175,8 +175,9 @@ def _file(
     if stat.S_ISREG(status.st_mode):
         file.size, file.delivered, file.moved = status.st_size, status.st_mtime, status.st_ctime
         # Within one tick of the file system's clock, a file can change again and keep its times.
+        # A Maildir's files never change.
         tick = _TICK if status.st_mtime % 1 else _COARSE_TICK
-        if abs(time.time() - status.st_mtime) > tick:
+        if in_maildir or abs(time.time() - status.st_mtime) > tick:
             file.key = _KEY.pack(status.st_ino, status.st_size, status.st_mtime, status.st_ctime)
     return file
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from nbcli import limits
 from nbcli.decode.mime import MimeParser
@@ -16,6 +17,7 @@ _ENVELOPE = (
 )
 _LOOKAHEAD = 1024  # longer than any match of the above
 _STARTS_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
+_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 _SEPARATOR = re.compile(rb"\n" + _ENVELOPE)
 _ENVELOPE_TIME = re.compile(rb"From \S* +([^\r\n]{1,100})")
 _MESSAGE_ID = re.compile(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
@@ -26,27 +28,25 @@ def starts_as_mbox(start: bytes) -> bool:
     return bool(_STARTS_MBOX.match(start))
 
 
-def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, list[int]]]:
-    """Give runs of whole messages, each with the places where they end.
-
-    The last message comes by itself, with no such place. A message loses what lies past the limit.
-    """
+def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Give each message or pause, and whether it is the last. What is past the limit is cut."""
     pending, scanned = bytearray(), 0
     for block in blocks:
         if block == PAUSE:
-            yield PAUSE, []
+            yield PAUSE, False
             continue
         pending += block
-        if ends := [separator.start() + 1 for separator in _SEPARATOR.finditer(pending, scanned)]:
-            run = bytes(memoryview(pending)[: ends[-1]])
-            del pending[: ends[-1]]
-            yield run, ends
+        ends = [separator.start() + 1 for separator in _SEPARATOR.finditer(pending, scanned)]
+        with memoryview(pending) as view:
+            mails = [bytes(view[start:end]) for start, end in pairwise([0, *ends])]
+        del pending[: ends[-1] if ends else 0]
+        yield from ((mail, False) for mail in mails if not _BLANK.fullmatch(mail))
         del pending[limits.DOCUMENT_BYTES + 1 : -_LOOKAHEAD]
         scanned = max(len(pending) - _LOOKAHEAD, 0)
     last = bytes(pending)
     pending.clear()
-    if last:
-        yield last, []
+    if not _BLANK.fullmatch(last):
+        yield last, True
 
 
 def attached_messages(mail: bytes) -> list[bytes]:

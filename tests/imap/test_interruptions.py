@@ -34,7 +34,7 @@ def filled(account, trained):
 
 
 def sweep(model, url):
-    return nbcli.sweep(model, account=url, password_command=LOGIN[1])
+    return nbcli.sweep(model, account=url, password_command=LOGIN[1], min_confidence=0.7)
 
 
 def steps_of_a_move(commands):

@@ -60,14 +60,12 @@ def test_a_mail_that_is_brought_back_is_a_correction(new_account, runs_between):
 
 def test_of_two_equal_mails_one_may_be_brought_back():
     account = Maildir("Junk")
-    account.deliver("INBOX", like("spam", "twin"), days_ago=1)
-    assert sweep(account) == ["twin"]
-    time.sleep(0.05)
-    account.deliver("INBOX", like("spam", "twin"))
-    assert sweep(account) == ["twin"]
-    newest = max(Path("Maildir/.Junk/new").iterdir(), key=os.path.getmtime)
-    newest.rename(f"Maildir/new/{newest.name}")
-    assert (sweep(account), account.contents()) == ([], ["twin INBOX", "twin Junk"])
+    account.deliver("INBOX", like("spam", "twin"), like("spam", "twin"))
+    assert sweep(account) == ["twin", "twin"]
+    twin = max(Path("Maildir/.Junk/new").iterdir())
+    twin.rename(f"Maildir/new/{twin.name}")
+    account.deliver("INBOX", like("spam", "twin").replace(b"054A1768", b"99C0FFEE"))  # sent again
+    assert (sweep(account), account.contents()) == (["twin"], ["twin INBOX", *["twin Junk"] * 2])
 
 
 def test_the_one_line_from_an_empty_model(new_account):
@@ -153,7 +151,7 @@ def test_gmail():
 
 def test_a_month_by_imap_is_as_in_a_maildir(dovecot, monkeypatch):
     def month(account, model):
-        chance, moves, today = random.Random(0), [], time.time()
+        chance, moves, today = random.Random(0), [], real_time() - 30 * 86400
         mails = [(label, mail) for label in ("ham", "spam") for mail in corpus(label)]
         mails += [(label, like(label, word)) for label in ("ham", "spam") for word in "abcdefgh"]
         chance.shuffle(mails)

@@ -196,8 +196,7 @@ def test_splitting_a_mailbox_loses_nothing_and_ignores_block_edges(lines, size):
 
 
 def messages(blocks):
-    runs = split_mbox(blocks)
-    return [text[a:b] for text, ends in runs for a, b in pairwise([0, *(ends or [len(text)])])]
+    return [mail for mail, _ in split_mbox(blocks)]
 
 
 @pytest.mark.parametrize(
@@ -214,7 +213,7 @@ def messages(blocks):
 def test_records_in_another_encoding_are_named(encoding, given, said, read_as):
     write("saved", ("text\n" + TEXT * 9000).encode(encoding))
     found = batches("saved", read_as=read_as, encoding=given)
-    notes = [skip.notice for batch in found for skip in batch.notices]
+    notes = [notice.message for batch in found for notice in batch.notices]
     assert len(notes) == said
     assert all("saved: read as " in note and "--encoding" in note for note in notes)
 

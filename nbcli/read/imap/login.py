@@ -5,6 +5,7 @@ import imaplib
 import ipaddress
 import netrc
 import os
+import socket
 import ssl
 import subprocess
 from collections.abc import Iterator
@@ -132,6 +133,8 @@ def _connect(address: Address) -> IMAPClient:
                 f"{address}: cannot connect ({error.strerror or error}); check the host, the port "
                 "and whether it wants imaps:// or imap://, or try again later"
             ) from None
+    # A command is written in parts, and each would otherwise wait for the last to be acknowledged.
+    client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     client.normalise_times = False
     client._imap.debug = 0  # or every line, with the secret and the mail, is offered to `logging`
     client._imap._encoding = "utf-8"  # for a folder whose name the server did not encode
