@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from typing import IO, TYPE_CHECKING, NamedTuple
 
 import nbcli

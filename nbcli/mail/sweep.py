@@ -88,7 +88,9 @@ def _new_spam(
     wanted = set(memory.digests[is_good].tolist())
     wanted.update(f.digest for f in documents if is_junk(f.label) and not f.source.flags.deleted)
     sources = [found.source for found in new if found.digest not in wanted]
-    return [mail for mail in scores(model, given, min_confidence, sources) if mail.judgement.is_spam]
+    return [
+        mail for mail in scores(model, given, min_confidence, sources) if mail.judgement.is_spam
+    ]
 
 
 def _move(

@@ -58,6 +58,17 @@ def test_a_mail_that_is_brought_back_is_a_correction(new_account, runs_between):
     assert nbcli.load("model.json").documents == {"ham": 45, "spam": 44}
 
 
+def test_a_model_of_a_few_mails_does_not_fight_either():
+    account = Maildir("Junk")
+    account.deliver("INBOX", *corpus("ham")[:3], flags=SEEN)
+    account.deliver("Junk", *corpus("spam")[:3])
+    account.deliver("INBOX", like("spam", "wanted"))
+    assert sweep(account, "few.json", min_confidence=0.5) == ["wanted"]
+    account.move("Junk", "wanted", "INBOX")
+    assert sweep(account, "few.json", min_confidence=0) == []
+    assert nbcli.review("few.json", account="Maildir")[1:] == (1, 1, 0)
+
+
 def test_of_two_equal_mails_one_may_be_brought_back():
     account = Maildir("Junk")
     account.deliver("INBOX", like("spam", "twin"), like("spam", "twin"))

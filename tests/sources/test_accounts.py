@@ -1,6 +1,7 @@
 """Learning from what the user did with mail."""
 
 import os
+import time
 from email import message_from_bytes
 from email.message import EmailMessage
 
@@ -14,6 +15,10 @@ def letter(word, headers=""):
     return mail(f"all about {word}", f"Message-ID: <{word}@example.com>\n{headers}", word)
 
 
+def fresh_mbox(*letters):
+    return mbox(*letters).replace(b"Thu Jan  1 00:00:00 2026", time.asctime().encode())
+
+
 def maildir(path, *names):
     """Each name is a word and its flags; a bare word is new mail."""
     for folder in ("cur", "new", "tmp"):
@@ -24,7 +29,7 @@ def maildir(path, *names):
 
 def thunderbird(path, **statuses):
     letters = (letter(word, f"X-Mozilla-Status: {bits}\n") for word, bits in statuses.items())
-    write(path, mbox(*letters).replace(b"\n", b"\r\n"))
+    write(path, fresh_mbox(*letters).replace(b"\n", b"\r\n"))
     write(f"{path}.msf", "// <!-- <mdb:mork:z v='1.4'/> -->")
 
 
@@ -37,7 +42,7 @@ def labelled(*sources, **options):
 
 
 def test_unread_mail_waits_unless_it_is_spam():
-    maildir("Mail", "read:2,S", "listed:2,", "flagged:2,Fa", "fresh")
+    maildir("Mail", "read:2,S", "listed:2,", "passed:2,Pa", "fresh")
     maildir("Mail/.Junk", "offer", "prize:2,")
     cron = ("learn", "ham=Mail", "Junk=Mail/.Junk")
     assert "3 added, 0 moved, 0 unchanged, 3 unread" in run(*cron).err
@@ -62,7 +67,7 @@ def test_unread_mail_in_thunderbird_waits():
 def test_unread_mail_in_mutt_waits():
     statuses = {"read": "Status: RO\n", "old": "Status: O\n", "plain": ""}
     statuses["imported"] = "Status: O\nX-Mozilla-Status: 0001\n"
-    write("inbox", mbox(*(letter(word, status) for word, status in statuses.items())))
+    write("inbox", fresh_mbox(*(letter(word, status) for word, status in statuses.items())))
     change = nbcli.learn("model.json", "ham=inbox")
     assert (change.added, change.unread) == (2, 2)
 

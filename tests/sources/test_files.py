@@ -4,7 +4,6 @@ import json
 import lzma
 import os
 import unicodedata
-from itertools import pairwise
 
 import pytest
 from hypothesis import given
