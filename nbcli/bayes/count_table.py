@@ -49,8 +49,9 @@ class CountTable(ByField[Counts]):
         parts = [counts[field] for field in fields]
         keys, rows = [part.keys for part in parts], Rows.concatenate([part.rows for part in parts])
         names = Strings.concatenate([part.names.trimmed() for part in parts])
+        bounds, which = bounds_of(keys), np.arange(rows.size)
         return replace(
-            cls.of_rows(fields, bounds_of(keys), joined(keys, np.uint64), names, rows),
+            cls.of_rows(fields, bounds, joined(keys, np.uint64), names, rows, which),
             frequencies=parts[0].frequencies if parts else None,
             ranged=tuple(field for field in fields if counts[field].are_ranges),
         )
@@ -63,32 +64,28 @@ class CountTable(ByField[Counts]):
         keys: Array,
         names: Strings,
         rows: Rows,
-        which: Array | None = None,
+        which: Array,
     ) -> "CountTable":
-        """Make the table in which feature i has the row `which[i]`, or else the row i.
+        """Make the table in which feature i has the row `which[i]`, and equal rows are one.
 
         Features of two fields may not share a row. A feature whose row is empty is left out.
         """
-        which = np.arange(len(keys)) if which is None else which
         field_of_row = np.full(rows.size, -1)
         field_of_row[which] = owners(widths(bounds))
         used = where(field_of_row >= 0)
-        if not (sizes := rows.sizes).take(used).all():
-            kept = where(sizes.take(which) > 0)
+        used_rows, used_fields = rows.take(used), field_of_row.take(used)
+        if not used_rows.sizes.all():
+            kept = where(rows.sizes.take(which) > 0)
             bounds, keys, names = kept.searchsorted(bounds), keys[kept], names.take(kept)
             return cls.of_rows(fields, bounds, keys, names, rows, which[kept])
-        hashes = follow(rows.hashes(), field_of_row.view(np.uint64)).take(used)
-        distinct = np.sort(hashes)
-        distinct = distinct.take(run_bounds(distinct)[:-1])
-        places = distinct.searchsorted(hashes)
-        examples = np.empty(len(distinct), np.intp)
-        examples[places] = used
-        by_field = field_of_row.take(examples).argsort(kind="stable")
+        places, examples = _distinct(follow(used_rows.hashes(), used_fields.view(np.uint64)))
+        by_field = used_fields.take(examples).argsort(kind="stable")
         examples = examples.take(by_field)
         profile = np.empty(rows.size, np.int32)
         profile[used] = by_field.argsort().take(places)
-        starts = field_of_row.take(examples).searchsorted(np.arange(len(bounds)))
-        return cls(fields, bounds, keys, profile.take(which), rows.take(examples), starts, names)
+        starts = used_fields.take(examples).searchsorted(np.arange(len(bounds)))
+        profiles = used_rows.take(examples)
+        return cls(fields, bounds, keys, profile.take(which), profiles, starts, names)
 
     @classmethod
     def concatenate(cls, parts: Sequence["CountTable"]) -> "CountTable":
@@ -194,12 +191,20 @@ class CountTable(ByField[Counts]):
 
 
 def tally(matrices: Matrices, labels: Array, copies: Array) -> CountTable:
-    """Count each document `copies` times under its label. A negative number takes it away."""
+    """Count each document `copies` times under its label. A negative number takes it away.
+
+    The table is on its way to a sum, so no work is spent on finding its equal rows.
+    """
     keys, uses, documents, values, names = matrices.whole
-    amounts = copies.take(documents) if values is None else copies.take(documents) * values
+    amounts = values
+    if (copies != 1).any():
+        amounts = copies.take(documents) if values is None else copies.take(documents) * values
     rows = Rows.summing(owners(uses), labels.take(documents), amounts, len(keys))
+    fields, bounds, which = matrices.fields, matrices.bounds, np.arange(len(keys), dtype=np.int32)
     names = names or Strings.blank(len(keys))
-    return CountTable.of_rows(matrices.fields, matrices.bounds, keys, names, rows)
+    if not rows.sizes.all():
+        return CountTable.of_rows(fields, bounds, keys, names, rows, which)
+    return CountTable(fields, bounds, keys, which, rows, bounds, names)
 
 
 def add(parts: Sequence[CountTable], relabels: Sequence[Array]) -> CountTable:
@@ -211,24 +216,35 @@ def add(parts: Sequence[CountTable], relabels: Sequence[Array]) -> CountTable:
 
     old = Rows.concatenate(
         [
-            part.profiles._replace(labels=relabel.take(part.profiles.labels))
+            part.profiles._replace(labels=relabel.astype(np.uint16).take(part.profiles.labels))
             for part, relabel in zip(parts, relabels, strict=True)
         ]
     )
     profile = _profiles_through(parts)
 
-    # The old profiles stay, and a feature that several parts have gets the sum of its own.
+    # A feature that only one part has keeps its row. The others get the sum of theirs.
     shared = where(repeats > 1)
-    members = order.take(ranges(runs.take(shared), repeats.take(shared)))
-    entries, sizes = old.entries(np.concatenate([np.arange(old.size), profile.take(members)]))
-    targets = owners(np.concatenate([np.ones(old.size, np.intp), repeats.take(shared)]))
-    labels, amounts = old.labels.take(entries), old.values.take(entries)
-    rows = Rows.summing(targets.repeat(sizes), labels, amounts, old.size + len(shared))
+    repeats = repeats.take(shared)
+    entries, sizes = old.entries(profile.take(order.take(ranges(runs.take(shared), repeats))))
+    targets = owners(widths(offsets(sizes).take(offsets(repeats))))
+    summed = Rows.summing(targets, old.labels.take(entries), old.values.take(entries), len(shared))
     which = profile.take(firsts)
-    which[shared] = np.arange(old.size, rows.size)
+    which[shared] = np.arange(old.size, old.size + summed.size)
 
-    keys, names = keys.take(runs[:-1]), _names(parts, firsts)
-    return CountTable.of_rows(fields, runs.searchsorted(bounds), keys, names, rows, which)
+    keys, names, rows = keys.take(runs[:-1]), _names(parts, firsts), Rows.concatenate([old, summed])
+    table = CountTable.of_rows(fields, runs.searchsorted(bounds), keys, names, rows, which)
+    _, labels, values = table.profiles
+    return table if table.profiles.is_in_order() else table.recounted(labels, values)
+
+
+def _distinct(hashes: Array) -> tuple[Array, Array]:
+    """Return which of the distinct values each hash is, and a place where each of those is."""
+    distinct = np.sort(hashes)
+    distinct = distinct.take(run_bounds(distinct)[:-1])
+    places = distinct.searchsorted(hashes)
+    examples = np.empty(len(distinct), np.intp)
+    examples[places] = np.arange(len(places))
+    return places, examples
 
 
 def _profile_starts(parts: Sequence[CountTable]) -> Array:

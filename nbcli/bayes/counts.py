@@ -37,24 +37,21 @@ class Rows(NamedTuple):
         return cls(np.arange(rows + 1) * classes, labels, dense.ravel())
 
     @classmethod
-    def summing(cls, rows: Array, labels: Array, amounts: Array, size: int) -> "Rows":
-        """Add amounts up by their rows and labels. A sum of 0 gets no entry."""
+    def summing(cls, rows: Array, labels: Array, amounts: Array | None, size: int) -> "Rows":
+        """Add amounts, or ones, up by their rows and labels. A sum of 0 gets no entry."""
         bits = int(labels.max(initial=0)).bit_length()
         cells = rows << bits
         cells |= labels
         if size << bits <= _SPARSE_BELOW * len(cells):
-            values = sums(cells, amounts, size << bits)
-            cells = kept = where(values != 0)
+            values = np.bincount(cells, amounts)
+            cells = where(values != 0)
+            values = values.take(cells)
         else:
-            order = cells.argsort(kind="stable")  # which is quick, as the rows are in order
-            runs = run_bounds(cells.take(order))
-            values = np.add.reduceat(amounts.take(order), runs[:-1])
-            kept = where(values != 0)
-            cells = cells.take(order.take(runs.take(kept)))
+            cells, values = _sum_by_sorting(cells, amounts)
         return cls(
             offsets(np.bincount(cells >> bits, minlength=size)),
             (cells & (1 << bits) - 1).astype(np.uint16),
-            values.take(kept).astype(amounts.dtype),
+            values if amounts is None else values.astype(amounts.dtype),
         )
 
     @classmethod
@@ -72,6 +69,13 @@ class Rows(NamedTuple):
     @property
     def sizes(self) -> Array:
         return widths(self.bounds)
+
+    def is_in_order(self) -> bool:
+        """Return whether each row's labels rise, as they may not once they are renumbered."""
+        rises = np.ones(len(self.labels) + 1, bool)
+        rises[1:-1] = self.labels[1:] > self.labels[:-1]
+        rises[self.bounds] = True
+        return bool(rises.all())
 
     def pooled(self) -> Array:
         """Return each row's count over all classes."""
@@ -102,6 +106,20 @@ class Rows(NamedTuple):
         counts = mix(self.values.view(np.uint64).copy())
         running = offsets(mix(mix(follow(counts, self.labels))).view(np.intp))
         return widths(running.take(self.bounds)).view(np.uint64)
+
+
+def _sum_by_sorting(cells: Array, amounts: Array | None) -> tuple[Array, Array]:
+    """Return the distinct cells whose amounts do not cancel, in order, and their sums."""
+    if amounts is None:
+        cells.sort()
+        runs = run_bounds(cells)
+        return cells.take(runs[:-1]), widths(runs)
+    order = cells.argsort(kind="stable")  # which is quick, as they are nearly in order
+    cells = cells.take(order)
+    firsts = run_bounds(cells)[:-1]
+    values = np.add.reduceat(amounts.take(order), firsts)
+    kept = where(values != 0)
+    return cells.take(firsts.take(kept)), values.take(kept)
 
 
 class Counts(NamedTuple):

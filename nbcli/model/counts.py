@@ -62,7 +62,9 @@ class Totals(NamedTuple):
     def entries(self) -> int:
         """About how many numbers it holds."""
         table, sample = CountTable.of(self.counts), Matrices.of(self.sample.features.matrices)
-        return len(table.feature_keys) + len(table.profiles.values) + len(sample.whole.documents)
+        return max(len(table.feature_keys), len(table.profiles.values)) + len(
+            sample.whole.documents
+        )
 
     def settled(self) -> "Totals":
         """Return totals fit for a model: no class without documents, and no count below 0."""
