@@ -21,7 +21,7 @@ class Bernoulli(Multinomial):
         return self.documents + self.smoothing
 
     def lacking(self, counts: Array, log: Logarithm) -> Array:
-        """What the absence of some words, (words, classes), would add to each class."""
+        """Return what the absence of some words, (words, classes), would add to each class."""
         logs: Array = (log(self.documents - counts + self.alpha) - log(self.denominators)).sum(0)
         return logs
 

@@ -38,7 +38,7 @@ class Normals(NamedTuple):
     variances: Array
 
     def log_density(self, values: Array) -> Array:
-        """(documents, classes); 0 where the value is missing."""
+        """Return (documents, classes), with 0 where the value is missing."""
         with np.errstate(over="ignore"):
             distances = (values[:, None] - self.means) ** 2 / self.variances
         scores: Array = -0.5 * (np.log(2 * np.pi * self.variances) + distances)
@@ -51,7 +51,7 @@ def total(moments: Sequence[Moment], times: int = 1) -> Moment:
 
 
 def measure(values: Array, labels: Array) -> dict[int, Moment]:
-    """The moments of a batch's values by class.
+    """Return the moments of a batch's values by class.
 
     A float is a 53-bit whole number times a power of two. Values with one class and one power
     are summed in numpy, limb by limb so that nothing rounds, and Python shifts the sums.
@@ -68,9 +68,9 @@ def measure(values: Array, labels: Array) -> dict[int, Moment]:
     totals = sum(summed(limb) << _LIMB * place for place, limb in limbs)
     squares = sum(summed(a * b) << _LIMB * (i + j) for (i, a), (j, b) in product(limbs, limbs))
     found: dict[int, list[Moment]] = {}
-    for key, n, own, squared in np.stack([groups, summed(None), totals, squares], 1).tolist():
+    for key, n, plain, squared in np.stack([groups, summed(None), totals, squares], 1).tolist():
         label, power = divmod(key, _POWERS)
-        found.setdefault(label, []).append(Moment(n, own << power, squared << 2 * power))
+        found.setdefault(label, []).append(Moment(n, plain << power, squared << 2 * power))
     return {label: total(moments) for label, moments in found.items()}
 
 
@@ -88,6 +88,6 @@ def estimate(columns: Mapping[str, Sequence[Moment]], shared_floor: bool) -> dic
 
 
 def _limbs(wholes: Array) -> list[Array]:
-    """Three digits in base 2 ** _LIMB, lowest first. The last has the sign."""
+    """Return three digits in base 2 ** _LIMB, lowest first. The last has the sign."""
     digit = (1 << _LIMB) - 1
     return [wholes & digit, wholes >> _LIMB & digit, wholes >> 2 * _LIMB]

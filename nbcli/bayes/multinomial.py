@@ -1,4 +1,4 @@
-"""Multinomial Naive Bayes, and the shape that every counting variant shares."""
+"""Multinomial and categorical Naive Bayes, and the shape that every counting variant shares."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
@@ -42,7 +42,7 @@ class Multinomial:
 
     @property
     def smoothing(self) -> float:
-        """What smoothing adds to a denominator."""
+        """Smoothing adds this to a denominator."""
         return self.alpha * self.vocabulary
 
     @property
@@ -58,7 +58,7 @@ class Multinomial:
         return probabilities
 
     def terms(self, rows: Rows, uses: Array, log: Logarithm) -> Terms:
-        """The terms for rows of counts, each shared by `uses` features."""
+        """Return the terms for rows of counts, each shared by `uses` features."""
         unseen = log(np.array(self.alpha))
         return Terms(
             base=np.zeros(len(self.totals)),
@@ -70,27 +70,34 @@ class Multinomial:
     def held_out(
         self, counts: Counts, matrix: Matrix, labels: Array, copies: Array, alphas: Sequence[float]
     ) -> Array:
-        """Each counted document's damped score, as if `copies` of it had not been counted.
+        """Return each counted document's damped score, as if `copies` of it were not counted.
 
-        Returns (alphas, documents, classes). Only the variants with weights to fit have it.
+        The shape is (alphas, documents, classes). Only the variants with weights to fit have it.
         """
         raise NotImplementedError
 
     def scored(self, counts: Array) -> tuple["Multinomial", Array]:
-        """The model and the counts, (..., classes), whose probabilities make a score."""
+        """Return the model and the counts, (..., classes), whose probabilities make a score."""
         return self, counts
 
     def log_factors(self, counts: Array) -> Array:
-        """What one of each feature adds to each class, as a textbook has it."""
+        """Return what one of each feature adds to each class, as a textbook has it."""
         model, counts = self.scored(counts)
         with np.errstate(divide="ignore"):
             logs: Array = np.log(model.probabilities(counts, np.arange(len(self.totals))))
         return self.sign * logs
 
     def working(self, counts: Array) -> list[str]:
-        """One feature's fraction in each class, written out."""
+        """Write out one feature's fraction in each class."""
         model, counts = self.scored(counts)
         return [
             f"({count:.8g}+{self.alpha:g})/({total - self.smoothing:.8g}+{self.smoothing:.8g})"
             for count, total in zip(counts, model.denominators, strict=True)
         ]
+
+
+class Categorical(Multinomial):
+    """P(value | c) = (count + alpha) / (the class's filled cells + alpha * categories)
+
+    A column is a field in which a row has one feature, so this is the multinomial's sum.
+    """

@@ -36,7 +36,7 @@ def number_keys(numbers: Array, digits: int = MOST_DIGITS) -> Array:
 
 
 def digits_for(numbers: Array) -> int:
-    """The usual digits, unless they would run codes together or flatten a narrow range."""
+    """Return the usual digits, unless they would run codes together or flatten a narrow range."""
     numbers = numbers[~np.isnan(numbers)]
 
     def values_at(digits: int) -> int:
@@ -50,7 +50,7 @@ def digits_for(numbers: Array) -> int:
 
 
 def numbers_of(keys: Array) -> Array:
-    """The rounded numbers that some keys stand for."""
+    """Return the rounded numbers that some keys stand for."""
     steps = (keys >> np.uint64(limits.SLOT_BITS)).astype(np.int64) - _ZERO
     decades, digits = np.divmod(np.abs(steps) - 1, _PER_DECADE)
     shifts = (decades + _LEAST_POWER - MOST_DIGITS + 1).clip(-300, 200)

@@ -12,7 +12,7 @@ def inverse_frequencies(frequencies: Array, documents: int) -> Array:
 
 
 def unit_values(matrix: Matrix, idf: Array, size: int) -> Array:
-    """The value of each entry. `idf` has one for each feature, 0 for an unknown one."""
+    """Return the value of each entry. `idf` has one for each feature, 0 for an unknown one."""
     values = matrix.spread(idf)
     norms = np.sqrt(sums(matrix.documents, values * values, size))
     values /= np.where(norms > 0, norms, 1).take(matrix.documents)

@@ -1,9 +1,8 @@
 """The variants that count features, by name."""
 
 from nbcli.bayes.bernoulli import Bernoulli
-from nbcli.bayes.categorical import Categorical
 from nbcli.bayes.complement import Complement
-from nbcli.bayes.multinomial import Multinomial
+from nbcli.bayes.multinomial import Categorical, Multinomial
 from nbcli.bayes.shares import Shares
 from nbcli.bayes.weighted import Weighted
 
@@ -18,5 +17,5 @@ COUNTING: dict[str, type[Multinomial]] = {
 
 
 def traits(variant: str | None) -> type[Multinomial]:
-    """Any other variant of a model has the multinomial's."""
+    """Return the class that says how a variant behaves. Any other behaves as a multinomial."""
     return COUNTING.get(variant or "", Multinomial)

@@ -43,16 +43,15 @@ class Weighted(Multinomial):
     ) -> Array:
         size, classes = len(labels), len(self.totals)
         lengths = matrix.totals(size)
-        own = np.zeros((size, classes))
-        own[np.arange(size), labels] = copies
-        scale = balance(self.totals - own * lengths[:, None]).ravel()
+        taken = np.zeros((size, classes))
+        taken[np.arange(size), labels] = copies
+        scale = balance(self.totals - taken * lengths[:, None]).ravel()
         scores = np.zeros((len(alphas), size * classes))
-        for features, documents in _shared_entries(counts, matrix, own.size):
+        for features, documents in _shared_entries(counts, matrix, taken.size):
             picked, sizes = counts.rows.entries(features)
             cells = (documents * classes).repeat(sizes) + counts.rows.labels.take(picked)
-            balanced = (counts.rows.values.take(picked) - own.take(cells)).clip(0) * scale.take(
-                cells
-            )
+            left = (counts.rows.values.take(picked) - taken.take(cells)).clip(0)
+            balanced = left * scale.take(cells)
             weights = one_sidedness(balanced, sizes, classes).repeat(sizes)
             for score, alpha in zip(scores, alphas, strict=True):
                 score += sums(cells, _evidence(balanced, weights, alpha), len(score))
@@ -65,14 +64,14 @@ def damping(lengths: Array) -> Array:
 
 
 def balance(totals: Array) -> Array:
-    """What brings each class's counts to the mean class's size; classes are the last axis."""
+    """Return what brings each class's counts, on the last axis, to the mean class's size."""
     totals = np.maximum(totals, 0.001)
     scale: Array = totals.sum(axis=-1, keepdims=True) / max(totals.shape[-1], 1) / totals
     return scale
 
 
 def one_sidedness(balanced: Array, sizes: Array, classes: int) -> Array:
-    """For each sparse row: 0 if it is spread evenly, near 1 if it lies in one class."""
+    """Return 0 for a sparse row that is spread evenly, and near 1 for one in a single class."""
     if classes < 2:
         return np.zeros(len(sizes))
     row, least = owners(sizes), _EVEN_PRIOR / classes
@@ -89,7 +88,7 @@ def _evidence(balanced: Array, weights: Array, alpha: float) -> Array:
 
 
 def _shared_entries(counts: Counts, matrix: Matrix, least: int) -> Iterator[tuple[Array, Array]]:
-    """The rows and documents of a matrix's entries, in steps of `least` counts or more.
+    """Yield the rows and documents of a matrix's entries, in steps of `least` counts or more.
 
     A feature that only one document has is left out, as it says nothing without that document.
     """

@@ -36,8 +36,8 @@ class Totals(NamedTuple):
         for field, values in features.numbers.items():
             moments[field] = by_class = [Moment()] * len(names)
             for times in set(copies.tolist()):
-                own = where(copies == times)
-                for label, moment in gaussian.measure(values[own], labels[own]).items():
+                alike = where(copies == times)
+                for label, moment in gaussian.measure(values[alike], labels[alike]).items():
                     by_class[label] = gaussian.total(
                         [by_class[label], gaussian.total([moment], times)]
                     )
@@ -60,7 +60,7 @@ class Totals(NamedTuple):
 
     @property
     def entries(self) -> int:
-        """About how many numbers it holds."""
+        """It holds about this many numbers."""
         table, sample = CountTable.of(self.counts), Matrices.of(self.sample.features.matrices)
         return max(len(table.feature_keys), len(table.profiles.values)) + len(
             sample.whole.documents
@@ -88,7 +88,7 @@ class Totals(NamedTuple):
 
 
 def add(parts: Sequence[Totals]) -> Totals:
-    """The sum, with its labels sorted and each spelled as where it first comes."""
+    """Return the sum, with its labels sorted and each spelled as where it first comes."""
     spellings = {label_key(label): label for part in parts[::-1] for label in part.labels[::-1]}
     check_classes(len(spellings))
     labels = tuple(sorted(spellings.values()))
@@ -118,7 +118,7 @@ def check_classes(classes: int) -> None:
 
 
 class Ledger:
-    """A running sum, whose memory follows the vocabulary and not the amount of text."""
+    """A ledger is a running sum, whose memory follows the vocabulary and not the amount of text."""
 
     _LEAST_BACKLOG = 1 << 21
 

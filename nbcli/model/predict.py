@@ -29,7 +29,7 @@ class Prediction(NamedTuple):
 
 
 class Verdicts:
-    """A batch's results as arrays. Iterating gives a `Prediction` for each document."""
+    """These are a batch's results as arrays. Iterating gives a `Prediction` for each document."""
 
     def __init__(
         self, batch: Batch, labels: tuple[str, ...], scores: Scores, min_confidence: float
@@ -48,7 +48,7 @@ class Verdicts:
 
     @cached_property
     def choices(self) -> Array:
-        """Each document's class, or one past the last for unsure."""
+        """This is each document's class, or one past the last for unsure."""
         classes = len(self.classes)
         if classes < 2:
             return np.full(len(self.informed), classes)
@@ -64,11 +64,11 @@ class Verdicts:
         return labels
 
     def ranked(self, top: int) -> Array:
-        """Each document's best classes, the best first: (documents, at most `top`)."""
+        """Return each document's best classes, the best first: (documents, at most `top`)."""
         return (-self.log_scores).argsort(axis=1, kind="stable")[:, :top]
 
     def doubt(self, document: int) -> str | None:
-        """Why a document is unsure."""
+        """Say why a document is unsure."""
         if self.choices[document] < len(self.classes):
             return None
         if len(self.classes) < 2:

@@ -31,8 +31,8 @@ class Sample(NamedTuple):
         return cls(features, none, none, np.zeros(0, np.uint64), np.zeros(classes, np.int64))
 
     def select(self, wanted: Array) -> "Sample":
-        own = (self.labels[wanted], self.copies[wanted], self.ranks[wanted])
-        return Sample(self.features.select(wanted), *own, self.drawn_from)
+        arrays = (self.labels[wanted], self.copies[wanted], self.ranks[wanted])
+        return Sample(self.features.select(wanted), *arrays, self.drawn_from)
 
     def equals(self, other: "Sample") -> bool:
         return np.array_equal(self.ranks, other.ranks) and np.array_equal(self.copies, other.copies)
@@ -43,13 +43,13 @@ class Sample(NamedTuple):
 
 
 def lowest(ranks: Array, entries: Array) -> Array:
-    """The places of the distinct ranks that a sample has room for, in order."""
+    """Return the places of the distinct ranks that a sample has room for, in order."""
     firsts = np.unique(ranks, return_index=True)[1][:MOST_DOCUMENTS]
     return firsts[offsets(entries[firsts])[:-1] < MOST_ENTRIES]
 
 
 def combine(parts: Sequence[Sample]) -> Sample:
-    """The sample of all the parts' documents, less those that a part takes away."""
+    """Return the sample of all the parts' documents, less those that a part takes away."""
     drawn_from = np.sum([part.drawn_from for part in parts], axis=0)
     parts = [part for part in parts if len(part.ranks)] or parts[:1]
     ranks = np.concatenate([part.ranks for part in parts])

@@ -33,7 +33,7 @@ _WRITER_SECONDS = 0.5
 
 
 class _Outline(msgspec.Struct):
-    """A model, with the parts that it may hold as any mapping set apart as what they are."""
+    """A model may hold its counts and its sample as any mappings, so those are set apart."""
 
     model: Model
     counts: CountTable | None  # None if they are what the ranges in `Model.tables` came from
@@ -60,13 +60,13 @@ def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) 
     """A `mapped` model is not copied, but needs the file for as long as it lives."""
     try:
         with open(_place(path, origin), "rb", opener=_without_waiting) as file:
-            own = os.fstat(file.fileno())
-            trusted = own.st_uid in (origin.st_uid, os.geteuid())
-            if not trusted or own.st_mtime_ns != origin.st_mtime_ns:
+            status = os.fstat(file.fileno())
+            trusted = status.st_uid in (origin.st_uid, os.geteuid())
+            if not trusted or status.st_mtime_ns != origin.st_mtime_ns:
                 return None
-            entry = own.st_size - _PART.size * (2 if for_scoring else 1)
+            entry = status.st_size - _PART.size * (2 if for_scoring else 1)
             first, start, end, checksum = _PART.unpack(os.pread(file.fileno(), _PART.size, entry))
-            if first != for_scoring or not start < end <= own.st_size:
+            if first != for_scoring or not start < end <= status.st_size:
                 return None
             if mapped:
                 data = mmap.mmap(file.fileno(), end, access=mmap.ACCESS_READ)
@@ -147,7 +147,7 @@ def await_writer(path: str) -> None:
 
 
 def identity(status: os.stat_result) -> tuple[int, ...]:
-    """What changes whenever a file is replaced or written to."""
+    """Return what changes whenever a file is replaced or written to."""
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -160,7 +160,7 @@ def _place(path: str, origin: os.stat_result) -> str:
 
 
 def _digest(origin: os.stat_result) -> xxh3_64:
-    """A checksum that also fails for another model file, or another release."""
+    """Start a checksum that also fails for another model file, or another release."""
     return xxh3_64(f"{__version__} {identity(origin)}".encode())
 
 

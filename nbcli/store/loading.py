@@ -14,7 +14,7 @@ def load(path: str | os.PathLike[str], *, mapped: bool = False) -> Model:
 
 
 def load_for_scoring(path: str) -> Model:
-    """The quickest way to verdicts. What it gives cannot explain, learn or be saved."""
+    """Open a model the quickest way. The result gives verdicts, but cannot explain or learn."""
     return _open(path, mapped=True, for_scoring=True)
 
 

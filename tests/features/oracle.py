@@ -33,22 +33,22 @@ def tokens(text, *, textbook):
 
 def weighted_fields(text):
     """Of ASCII text."""
-    own = tokens(text, textbook=False)
-    edged = ["|", *own, "|"]
-    pairs = [f"{a} {b}" for a, b in pairwise(edged)] if own else []
-    near = edged if len(own) <= 60 else edged[:61]
-    words = [token for token in own[:100] if _in_word(token[0])]
+    found = tokens(text, textbook=False)
+    edged = ["|", *found, "|"]
+    pairs = [f"{a} {b}" for a, b in pairwise(edged)] if found else []
+    near = edged if len(found) <= 60 else edged[:61]
+    words = [token for token in found[:100] if _in_word(token[0])]
     written = re.findall(r"(?i)[a-z0-9]+(?:'[a-z0-9]+)*", text)[: len(words)]
-    low = 1 << len(own).bit_length() >> 1
-    size = str(len(own)) if len(own) < 8 else "2048+" if low >= 2048 else f"{low}-{2 * low - 1}"
+    low = 1 << len(found).bit_length() >> 1
+    size = str(len(found)) if len(found) < 8 else "2048+" if low >= 2048 else f"{low}-{2 * low - 1}"
     return {
-        "words": set(own),
+        "words": set(found),
         "pairs": set(pairs[:100] + pairs[-100:]),
         "skips": {f"{a} {b}" for gap in (2, 3) for a, b in zip(near, near[gap:], strict=False)},
-        "stems": {token[:5] for token in own[:100] if len(token) >= 5},
-        "ends": {end for t in own[:100] if len(t) >= 3 for end in (f"| {t[:3]}", f"{t[-3:]} |")},
+        "stems": {token[:5] for token in found[:100] if len(token) >= 5},
+        "ends": {end for t in found[:100] if len(t) >= 3 for end in (f"| {t[:3]}", f"{t[-3:]} |")},
         "exact": {a for a, b in zip(written, words, strict=True) if a != b},
-        "frame": {" ".join([size, *edged[1 : 1 + n]]) for n in range(3) if own},
+        "frame": {" ".join([size, *edged[1 : 1 + n]]) for n in range(3) if found},
     }
 
 

@@ -62,7 +62,10 @@ PAIRS = {
 @pytest.mark.parametrize("meaning", PAIRS)
 def test_mails_that_differ_in_one_sign_are_told_apart_by_it(meaning):
     model = nbcli.train_texts(PAIRS[meaning], ["ham", "spam"])
-    assert [one.label for one in nbcli.classify_many(model, PAIRS[meaning])] == ["ham", "spam"]
+    assert [verdict.label for verdict in nbcli.classify_many(model, PAIRS[meaning])] == [
+        "ham",
+        "spam",
+    ]
     terms = nbcli.explain(model, PAIRS[meaning][1], top=999).features
     [term] = [term for term in terms if term.meaning == meaning]
     assert term.scores["spam"] > term.scores["ham"]
@@ -82,8 +85,8 @@ def test_a_sender_cannot_vouch_for_itself(headers):
 
 
 def test_a_short_domain_is_its_own():
-    own = sent_by('"abc.de" <a@mail.abc.de>\nReply-To: b@abc.de')
-    model = nbcli.train_texts([own, own + b"more"], ["ham", "spam"])
+    message = sent_by('"abc.de" <a@mail.abc.de>\nReply-To: b@abc.de')
+    model = nbcli.train_texts([message, message + b"more"], ["ham", "spam"])
     assert model.tables["sender"].names.tolist() == []
 
 
@@ -144,7 +147,7 @@ def test_parts_of_words_tell_languages_apart():
     words = [f"the {word}" for word in f"{english} {german}".split()]
     model = nbcli.train_texts(words, ["en"] * 10 + ["de"] * 10)
     verdicts = nbcli.classify_many(model, ["the dancing", "the prüfung"])
-    assert [one.label for one in verdicts] == ["en", "de"]
+    assert [verdict.label for verdict in verdicts] == ["en", "de"]
 
 
 def test_one_correction_flips_a_resent_copy(mail_model):

@@ -32,8 +32,8 @@ def features(texts, settings, heads=()):
     for field, matrix in extract(batch, settings, named=True).matrices.items():
         names = matrix.names.tolist()
         assert keys_of(matrix.names.packed()).tolist() == matrix.keys.tolist()
-        for own in found:
-            own[field] = Counter()
+        for fields in found:
+            fields[field] = Counter()
         counts = matrix.spread(np.ones(len(names), int))
         for document, feature, count in zip(
             matrix.documents, owners(matrix.uses), counts, strict=True
@@ -49,22 +49,24 @@ def filled(fields):
 @given(st.lists(st.text(WIDE, max_size=60), min_size=1, max_size=5))
 def test_textbook_tokens_agree_with_the_oracle(texts):
     found = features(texts, Settings("multinomial", "multinomial", ngrams=2))
-    for text, own in zip(texts, found, strict=True):
+    for text, fields in zip(texts, found, strict=True):
         words = oracle.tokens(text, textbook=True)
-        assert own["words"] == Counter(words + list(map("{} {}".format, words, words[1:])))
+        assert fields["words"] == Counter(words + list(map("{} {}".format, words, words[1:])))
 
 
 @given(st.lists(st.text(WIDE, max_size=60), min_size=1, max_size=5))
 def test_weighted_tokens_agree_with_the_oracle(texts):
-    for text, own in zip(texts, features(texts, WEIGHTED), strict=True):
-        assert set(own["words"]) == set(oracle.tokens(text, textbook=False))
+    for text, fields in zip(texts, features(texts, WEIGHTED), strict=True):
+        assert set(fields["words"]) == set(oracle.tokens(text, textbook=False))
 
 
 @given(st.lists(st.text(ASCII, max_size=40), min_size=1, max_size=4), st.integers(1, 40))
 def test_weighted_fields_agree_with_the_oracle(pieces, repeats):
     texts = ["".join(f"{piece} {'x' * n} " for n in range(repeats)) for piece in pieces]
-    for text, own in zip(texts, features(texts, WEIGHTED), strict=True):
-        assert {field: set(names) for field, names in own.items()} == oracle.weighted_fields(text)
+    for text, fields in zip(texts, features(texts, WEIGHTED), strict=True):
+        assert {field: set(names) for field, names in fields.items()} == oracle.weighted_fields(
+            text
+        )
 
 
 @given(st.lists(st.text(st.characters() | st.sampled_from(":\n \t;о")), min_size=1, max_size=4))
@@ -72,7 +74,7 @@ def test_any_text_gives_the_same_features_alone_as_in_a_batch(texts):
     heads = [text + "\n" for text in texts]
     alone = [features([text], WEIGHTED, [head])[0] for text, head in zip(texts, heads, strict=True)]
     together = features(texts, WEIGHTED, heads)
-    assert [filled(own) for own in together] == [filled(own) for own in alone]
+    assert [filled(fields) for fields in together] == [filled(fields) for fields in alone]
 
 
 @pytest.mark.parametrize("textbook", [True, False])
@@ -149,9 +151,9 @@ def test_marks_stay_in_other_scripts(text):
 
 def test_header_features():
     head = "Received: from mx.example.com; Mon, 4 Jan 2027\nDate: 4 Jan 2027\nList-Id: cats\n"
-    [own] = features([""], WEIGHTED, [head])
-    assert set(own["headers"]) == {"received: from", "received: mx.example.com"}
-    assert set(own["shapes"]) == {
+    [fields] = features([""], WEIGHTED, [head])
+    assert set(fields["headers"]) == {"received: from", "received: mx.example.com"}
+    assert set(fields["shapes"]) == {
         *("Received:", "Date:", "List-Id:", "Received: Date:", "Date: List-Id:", "date: _9_Aa_9")
     }
 

@@ -68,8 +68,8 @@ def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
     CACHE.unlink()
     monkeypatch.setattr(os, "geteuid", lambda: os.stat(trained).st_uid + 1)
     nbcli.load(trained)
-    [own] = Path(".cache/nbcli").iterdir()
-    assert (mode(own), CACHE.exists()) == (0o600, False)
+    [private] = Path(".cache/nbcli").iterdir()
+    assert (mode(private), CACHE.exists()) == (0o600, False)
     assert cache.read(trained, os.stat(trained), mapped=True, for_scoring=True)
 
 
