@@ -11,7 +11,8 @@ import struct
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, BinaryIO
+from functools import cache
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
@@ -78,11 +79,14 @@ def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) 
         if digest.intdigest() != checksum:
             return None
 
-        def array(_: type, place: Any) -> Array:
-            dtype, stored, shape, offset = place
+        @cache  # so that an array that was shared is shared again
+        def array(dtype: str, stored: str, offset: int, *shape: int) -> Array:
             return np.ndarray(shape, stored, data, offset).astype(dtype, copy=False)
 
-        return msgspec.json.decode(data[start:], type=_Outline, dec_hook=array).restored()
+        outline = msgspec.json.decode(
+            data[start:], type=_Outline, dec_hook=lambda _, at: array(*at)
+        )
+        return outline.restored()
     except (OSError, ValueError, struct.error, msgspec.MsgspecError):
         return None
 
@@ -118,7 +122,7 @@ class _PartWriter:
             offset = self._append(stored.ravel().view(np.uint8).data)
             self._written[id(array)] = (
                 array,
-                (array.dtype.str, stored.dtype.str, array.shape, offset),
+                (array.dtype.str, stored.dtype.str, offset, *array.shape),
             )
         return self._written[id(array)][1]
 

@@ -62,6 +62,9 @@ def test_the_cache_is_smaller_than_its_model_and_gives_it_back_whole(kinds):
     cached = cache.read("model.json", os.stat("model.json"), mapped=True, for_scoring=False)
     assert saved_bytes(cached) == Path("model.json").read_bytes()
     assert json.dumps(nbcli.inspect(cached)) == json.dumps(nbcli.inspect(model))
+    size = CACHE.stat().st_size
+    nbcli.save(cached, "model.json")
+    assert CACHE.stat().st_size == pytest.approx(size, rel=0.01)
 
 
 def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
