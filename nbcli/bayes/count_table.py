@@ -42,9 +42,7 @@ class CountTable(ByField[Counts]):
 
     @classmethod
     def of(cls, counts: Mapping[str, Counts]) -> "CountTable":
-        """Lay the counts of some fields end to end, unless they are so already."""
-        if isinstance(counts, CountTable):
-            return counts
+        """Lay the counts of some fields end to end."""
         fields = tuple(sorted(counts))
         parts = [counts[field] for field in fields]
         keys, rows = [part.keys for part in parts], Rows.concatenate([part.rows for part in parts])

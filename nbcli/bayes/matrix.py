@@ -92,9 +92,7 @@ class Matrices(ByField[Matrix]):
 
     @classmethod
     def of(cls, matrices: Mapping[str, Matrix]) -> "Matrices":
-        """Lay the matrices of some fields end to end, unless they are so already."""
-        if isinstance(matrices, Matrices):
-            return matrices
+        """Lay the matrices of some fields end to end."""
         fields = tuple(sorted(matrices))
         parts = [matrices[field] for field in fields]
         keys, documents = [part.keys for part in parts], [part.documents for part in parts]
@@ -169,26 +167,30 @@ class Matrices(ByField[Matrix]):
 
 class Features(NamedTuple):
     size: int  # the number of documents
-    matrices: Mapping[str, Matrix]  # by field; usually a `Matrices`
+    matrices: Matrices
     numbers: dict[str, Array]  # by field: (size,), NaN where missing
     plain: Array  # (size,): which documents are plain text rather than mail or rows
+
+    @classmethod
+    def empty(cls) -> "Features":
+        return cls(0, Matrices.of({}), {}, np.zeros(0, bool))
 
     def select(self, wanted: Array) -> "Features":
         if wanted.all():
             return self
         return Features(
             int(wanted.sum()),
-            Matrices.of(self.matrices).select(wanted),
+            self.matrices.select(wanted),
             {field: numbers[wanted] for field, numbers in self.numbers.items()},
             self.plain[wanted],
         )
 
     def without_names(self) -> "Features":
-        return self._replace(matrices=Matrices.of(self.matrices).with_names(None))
+        return self._replace(matrices=self.matrices.with_names(None))
 
     def entries(self) -> Array:
         """Return how many distinct features each document has: (size,)."""
-        return np.bincount(Matrices.of(self.matrices).whole.documents, minlength=self.size)
+        return np.bincount(self.matrices.whole.documents, minlength=self.size)
 
 
 def gather(parts: Sequence[Features], picked: Array) -> Features:

@@ -49,7 +49,7 @@ def digests(features: Features, settings: Settings) -> Array:
     """Return a 64-bit digest of each document's features. Equal digests add equal counts."""
     names = sorted(field.name for field in settings.fields)
     salts = dict(zip(names, mix(np.arange(1, len(names) + 1, dtype=np.uint64)), strict=True))
-    matrices = Matrices.of(features.matrices)
+    matrices = features.matrices
     keys, uses, documents, values, _ = matrices.whole
     salted = np.array([salts[field] for field in matrices], np.uint64)
     terms = mix(salted.repeat(widths(matrices.bounds)) + keys).repeat(uses)

@@ -1,6 +1,6 @@
 """What a model has counted, over all its fields."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,25 +9,28 @@ from nbcli import limits
 from nbcli.arrays import Array, sums, where
 from nbcli.bayes import count_table, gaussian
 from nbcli.bayes.count_table import CountTable
-from nbcli.bayes.counts import Counts
 from nbcli.bayes.gaussian import Moment
-from nbcli.bayes.matrix import Features, Matrices
+from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
 from nbcli.model.sample import Sample, combine
 from nbcli.settings import label_key
+
+_NO_COUNTS = CountTable.of({})
 
 
 class Totals(NamedTuple):
     labels: tuple[str, ...]
     documents: Array  # (classes,)
-    counts: Mapping[str, Counts]  # by field, usually as a `CountTable`; an empty one may be missing
+    counts: CountTable  # a field with nothing in it may be missing
     moments: dict[str, list[Moment]]  # by field, then class
     sample: Sample
     mails: int = 0  # how many of the documents
 
     @classmethod
     def empty(cls, labels: tuple[str, ...] = ()) -> "Totals":
-        return cls(labels, np.zeros(len(labels), np.int64), {}, {}, Sample.empty(len(labels)))
+        return cls(
+            labels, np.zeros(len(labels), np.int64), _NO_COUNTS, {}, Sample.empty(len(labels))
+        )
 
     @classmethod
     def of(cls, features: Features, names: Sequence[str], labels: Array, copies: Array) -> "Totals":
@@ -44,7 +47,7 @@ class Totals(NamedTuple):
         return cls(
             tuple(names),
             sums(labels, copies, len(names)).astype(np.int64),
-            count_table.tally(Matrices.of(features.matrices), labels, copies),
+            count_table.tally(features.matrices, labels, copies),
             moments,
             Sample.empty(len(names)),
         )
@@ -61,7 +64,7 @@ class Totals(NamedTuple):
     @property
     def entries(self) -> int:
         """It holds about this many numbers."""
-        table, sample = CountTable.of(self.counts), Matrices.of(self.sample.features.matrices)
+        table, sample = self.counts, self.sample.features.matrices
         return max(len(table.feature_keys), len(table.profiles.values)) + len(
             sample.whole.documents
         )
@@ -70,7 +73,7 @@ class Totals(NamedTuple):
         """Return totals fit for a model: no class without documents, and no count below 0."""
         alive = self.documents > 0
         renumbered = (alive.cumsum() - 1).clip(0).astype(np.uint16)
-        counts = CountTable.of(self.counts)
+        counts = self.counts
         _, classes, values = counts.profiles
         if not (alive.all() and (values > 0).all()):
             values = values.clip(0) * alive.take(classes)
@@ -105,7 +108,7 @@ def add(parts: Sequence[Totals]) -> Totals:
             totals = moments.setdefault(field, [Moment()] * len(labels))
             for number, moment in zip(relabel.tolist(), by_class, strict=True):
                 totals[number] = gaussian.total([totals[number], moment])
-    counts = count_table.add([CountTable.of(part.counts) for part in parts], relabels)
+    counts = count_table.add([part.counts for part in parts], relabels)
     return Totals(labels, documents, counts, moments, combine(samples), sum(p.mails for p in parts))
 
 

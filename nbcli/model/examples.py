@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.arrays import Array, Strings, sums, where
 from nbcli.batch import Batch
-from nbcli.bayes.matrix import Features, Matrices
+from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
 from nbcli.hashing import follow, keys_of, mix
@@ -74,7 +74,7 @@ class Examples(NamedTuple):
             return examples
         ranks = of_features & DIGEST_MASK
         are_unlabelled &= shortlist.has_room(ranks, features, are_unlabelled)
-        pool = Pool(Matrices.of(features.matrices).with_names(None), ranks)
+        pool = Pool(features.matrices.with_names(None), ranks)
         return examples._replace(unlabelled=pool.select(are_unlabelled))
 
     def described(self, batch: Batch) -> "Examples":
@@ -92,7 +92,7 @@ class Examples(NamedTuple):
 
     def without_features(self) -> "Examples":
         """Give what is left to send once a worker has counted them."""
-        return self._replace(features=Features(0, {}, {}, np.zeros(0, bool)), descriptions=())
+        return self._replace(features=Features.empty(), descriptions=())
 
     def totals(self, shortlist: "Shortlist | None", copies: Array | int = 1) -> Totals:
         """Count each document so many times. A negative number takes it away."""

@@ -219,10 +219,9 @@ class Model(msgspec.Struct, frozen=True, eq=False):
         fields = [by_name[name] for name in self.tables]
         fields = [field for field in fields if field.counted_as in features.matrices]
         step = max(_SCORES_AT_ONCE // (features.size * len(self.labels)), 1)
-        whole = Matrices.of(features.matrices)
         for first in range(0, len(fields), step):
             some = fields[first : first + step]
-            matrices = whole.picked({field.name: field.counted_as for field in some})
+            matrices = features.matrices.picked({field.name: field.counted_as for field in some})
             found = self.tables.find(matrices)
             sums, lengths = self.feature_weights.score(self.tables, matrices, found, features.size)
             numbers = np.array([self.tables.numbers[field.name] for field in some])
@@ -274,12 +273,13 @@ def estimator(field: Field, counts: Counts, counted: Totals, alpha: float) -> Mu
 
 def _counts_of(settings: Settings, counted: Totals) -> CountTable:
     fields = (field.counted_as for field in settings.fields if field.variant != "gaussian")
-    return CountTable.of(counted.counts).only(fields)
+    return counted.counts.only(fields)
 
 
 def _punctuation(tables: CountTable, fields: list[str]) -> Array:
     features = ranges(*tables.places(fields))
     names = tables.names.take(features).trimmed()
-    short = where(names.lengths <= len("😀\n".encode()))
+    is_wide = names.data.take(names.starts) > 127
+    short = where(names.lengths <= np.where(is_wide, len("😀\n".encode()), len("!\n")))
     marks = [len(name) == 1 and not is_word(name) for name in names.take(short).tolist()]
     return np.append(features[short[np.array(marks, bool)]], len(tables.feature_keys))

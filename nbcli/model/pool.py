@@ -51,7 +51,7 @@ def union(pools: Sequence[Pool]) -> Pool:
     digests = np.concatenate([pool.digests for pool in pools])
     parts = [pool.features for pool in pools]
     kept = lowest(digests, np.concatenate([part.entries() for part in parts]))
-    return Pool(Matrices.of(gather(parts, kept).matrices), digests[kept])
+    return Pool(gather(parts, kept).matrices, digests[kept])
 
 
 def text_fields(settings: Settings) -> dict[str, float]:

@@ -27,8 +27,9 @@ class Sample(NamedTuple):
     @classmethod
     def empty(cls, classes: int = 0) -> "Sample":
         none = np.zeros(0, np.int64)
-        features = Features(0, {}, {}, np.zeros(0, bool))
-        return cls(features, none, none, np.zeros(0, np.uint64), np.zeros(classes, np.int64))
+        return cls(
+            Features.empty(), none, none, np.zeros(0, np.uint64), np.zeros(classes, np.int64)
+        )
 
     def select(self, wanted: Array) -> "Sample":
         arrays = (self.labels[wanted], self.copies[wanted], self.ranks[wanted])

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from nbcli.bayes import counts as tables
 from nbcli.bayes import tfidf
+from nbcli.bayes.count_table import CountTable
+from nbcli.bayes.matrix import Matrices
 from nbcli.bayes.variants import traits
 from nbcli.errors import InputError, ModelError
 from nbcli.features.registry import EXTRACTORS, FORMAT_1_HEADERS
@@ -82,7 +84,9 @@ def prune(model: Model, least: int) -> Model:
         # A format-1 model needs its rare header words to know its mail again.
         if is_text and field.name != FORMAT_1_HEADERS:
             counts[field.name] = tables.at_least(counts[field.name], least)
-    totals = model.totals._replace(counts=counts, sample=Sample.empty(len(model.labels)))
+    totals = model.totals._replace(
+        counts=CountTable.of(counts), sample=Sample.empty(len(model.labels))
+    )
     pruned = Model.estimate(model.settings, totals, model.tuning)
     pruned = pruned.with_pool(Pool.empty(), model.pool_weights)
     return replace(pruned, memory=model.memory, uncounted=model.uncounted)
@@ -145,7 +149,9 @@ def _train_tfidf(settings: Settings, batches: Iterable[Examples], notices: Notic
         totals = edit.totals()
         _require_classes(totals, notices)
         table = _tfidf_table(totals, lambda: map(spool.get, offsets))
-    model = Model.estimate(settings, totals._replace(counts={"words": table}), untuned(settings))
+    model = Model.estimate(
+        settings, totals._replace(counts=CountTable.of({"words": table})), untuned(settings)
+    )
     return model.remembering(edit.tidy_memory(totals))
 
 
@@ -165,5 +171,7 @@ def _tfidf_table(totals: Totals, batches: Callable[[], Iterable[Examples]]) -> t
 
 
 def _presence_only(examples: Examples) -> Examples:
-    matrices = {name: m._replace(values=None) for name, m in examples.features.matrices.items()}
+    matrices = Matrices.of(
+        {name: m._replace(values=None) for name, m in examples.features.matrices.items()}
+    )
     return examples._replace(features=examples.features._replace(matrices=matrices))

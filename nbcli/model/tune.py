@@ -228,10 +228,10 @@ def _score_by_folds(
     settings: Settings, totals: Totals, sample: Sample, alphas: Sequence[float]
 ) -> Array:
     """Score each tenth of the sample by a model without it: (alphas, documents, classes)."""
-    names = {field.name for field in settings.fields}
-    tables = {name: table for name, table in totals.counts.items() if name in names}
+    tables = totals.counts.only(field.name for field in settings.fields)
     totals = totals._replace(counts=tables, sample=Sample.empty(len(totals.labels)))
-    matrices = {name: matrix for name, matrix in sample.features.matrices.items() if name in names}
+    held_fields = {name: name for name in sample.features.matrices if name in tables}
+    matrices = sample.features.matrices.picked(held_fields)
     sample = sample._replace(features=sample.features._replace(matrices=matrices))
     scores = np.zeros((len(alphas), len(sample.labels), len(totals.labels)))
     for fold in range(_FOLDS):

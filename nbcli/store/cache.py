@@ -9,7 +9,6 @@ import mmap
 import os
 import struct
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from typing import BinaryIO
@@ -21,8 +20,6 @@ from xxhash import xxh3_64
 
 from nbcli.arrays import Array
 from nbcli.bayes.count_table import CountTable
-from nbcli.bayes.counts import Counts
-from nbcli.bayes.matrix import Matrices, Matrix
 from nbcli.model.model import Model
 from nbcli.store.atomic import beside, replacing
 from nbcli.version import __version__
@@ -31,30 +28,6 @@ from nbcli.version import __version__
 _PART = struct.Struct("=QQQQ")
 _ALIGNMENT = 8
 _WRITER_SECONDS = 0.5
-
-
-class _Outline(msgspec.Struct):
-    """A model may hold its counts and its sample as any mappings, so those are set apart."""
-
-    model: Model
-    counts: CountTable | None  # None if they are what the ranges in `Model.tables` came from
-    sample: Matrices
-
-    @classmethod
-    def of(cls, model: Model) -> "_Outline":
-        counts, sample = model.totals.counts, model.totals.sample.features.matrices
-        table = None if model.tables.ranged and counts else CountTable.of(counts)
-        return cls(_holding(model, {}, {}), table, Matrices.of(sample).with_names(None))
-
-    def restored(self) -> Model:
-        counts = self.model.tables.without_ranges() if self.counts is None else self.counts
-        return _holding(self.model, counts, self.sample)
-
-
-def _holding(model: Model, counts: Mapping[str, Counts], sample: Mapping[str, Matrix]) -> Model:
-    held = model.totals.sample
-    held = held._replace(features=held.features._replace(matrices=sample))
-    return replace(model, totals=model.totals._replace(counts=counts, sample=held))
 
 
 def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) -> Model | None:
@@ -83,15 +56,17 @@ def read(path: str, origin: os.stat_result, *, mapped: bool, for_scoring: bool) 
         def array(dtype: str, stored: str, offset: int, *shape: int) -> Array:
             return np.ndarray(shape, stored, data, offset).astype(dtype, copy=False)
 
-        outline = msgspec.json.decode(
-            data[start:], type=_Outline, dec_hook=lambda _, at: array(*at)
-        )
-        return outline.restored()
+        model = msgspec.json.decode(data[start:], type=Model, dec_hook=lambda _, at: array(*at))
+        if model.tables.ranged and not for_scoring:
+            return _with_counts(model, model.tables.without_ranges())
+        return model
     except (OSError, ValueError, struct.error, msgspec.MsgspecError):
         return None
 
 
 def write(model: Model, path: str, origin: os.stat_result) -> None:
+    if model.tables.ranged:  # then the table that is scored from has a copy of the counts
+        model = _with_counts(model, CountTable.of({}))
     with suppress(OSError):
         if (target := _place(path, origin)) != beside(path, "cache"):
             os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
@@ -104,6 +79,10 @@ def write(model: Model, path: str, origin: os.stat_result) -> None:
             os.utime(file.fileno(), ns=(origin.st_atime_ns, origin.st_mtime_ns))
 
 
+def _with_counts(model: Model, counts: CountTable) -> Model:
+    return replace(model, totals=model.totals._replace(counts=counts))
+
+
 class _PartWriter:
     def __init__(self, file: BinaryIO, origin: os.stat_result) -> None:
         self._file, self._digest = file, _digest(origin)
@@ -111,7 +90,7 @@ class _PartWriter:
 
     def add(self, model: Model) -> tuple[int, int, int]:
         """Write a part, and return its outline's bounds and its checksum."""
-        outline = msgspec.json.encode(_Outline.of(model), enc_hook=self._place)
+        outline = msgspec.json.encode(model, enc_hook=self._place)
         start = self._append(outline)
         return start, self._file.tell(), self._digest.intdigest()
 

@@ -15,7 +15,6 @@ from nbcli.bayes import count_table
 from nbcli.bayes.count_table import CountTable
 from nbcli.bayes.counts import Rows
 from nbcli.bayes.gaussian import SCALE, Moment
-from nbcli.bayes.matrix import Matrices
 from nbcli.bayes.rounding import number_keys
 from nbcli.bayes.variants import traits
 from nbcli.errors import DamagedModelError, ModelError
@@ -95,7 +94,7 @@ def _model(file: SavedModel) -> Model:
     memory.check(labels)
     sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
     is_counted = settings.features != "binary" and settings.text is not None
-    matrices = Matrices.of(sample.features.matrices)
+    matrices = sample.features.matrices
     has_values = matrices.whole.values is not None
     alike = not matrices or (has_values == is_counted and all(name in counts for name in matrices))
     require(alike, "its sample is of other features")

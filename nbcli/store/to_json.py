@@ -8,7 +8,6 @@ import numpy as np
 from msgspec.json import encode
 
 from nbcli.arrays import Array, Strings, run_bounds
-from nbcli.bayes.count_table import CountTable
 from nbcli.bayes.counts import Rows
 from nbcli.bayes.gaussian import SCALE
 from nbcli.bayes.rounding import numbers_of
@@ -81,7 +80,7 @@ def _numbers(model: Model, field: Field) -> Iterator[bytes]:
 
 
 def _counts(model: Model, field: Field) -> Iterator[bytes]:
-    table, classes = CountTable.of(model.totals.counts), len(model.labels)
+    table, classes = model.totals.counts, len(model.labels)
     rest = _log_probabilities(model, field, np.zeros(classes), np.arange(classes))
     yield b'"rest": %s, "tokens": ' % encode(model.by_label(rest))
     profile, profiles = table.profiles_of(field.name)
