@@ -4,13 +4,14 @@ import math
 import re
 from collections import Counter
 from collections.abc import Set
+from itertools import zip_longest
 
 from nbcli.errors import InputError
 from nbcli.reading import Reading
 from nbcli.settings import GUESS, LABEL_NAMES, column_key
 from nbcli.tables.dialect import Dialect, split_rows
 from nbcli.tables.kinds import DATE, TEXT_NAMES, filled
-from nbcli.tables.numbers import is_missing, parse_numbers
+from nbcli.tables.numbers import QUANTITY, is_missing, parse_numbers
 from nbcli.tables.table import FENCES
 
 ROWS_JUDGED = 1000
@@ -19,6 +20,7 @@ TITLE_ROWS = 50  # a header is sought among so many
 _DIALECT_CHARACTERS = 1 << 16
 _NO_DELIMITER = "\x1f"
 _SENTENCE_WORDS = 6
+_BULK_ROWS = 20
 _USUAL_NAMES = LABEL_NAMES | TEXT_NAMES | {column_key(GUESS)}
 
 
@@ -108,20 +110,24 @@ def find_header(rows: list[list[str]], wanted: set[str]) -> tuple[tuple[str, ...
     wide = [number for number, row in enumerate(rows) if len(row) >= usual]
     first = next(number for number in wide if counts[number] > usual / 2)
 
-    # A summary may be as wide as the table. The header is then the row that names the most.
+    figure_columns = _figure_columns(rows)
     scores: dict[tuple[str, ...], tuple[int, int, int, int]] = {}
     for number in (number for number in wide if number < TITLE_ROWS or number == first):
         row, below = rows[number], rows[number + 1 :]
         names = _known_names(row, known)
         if number == first:
             could_be = bool(names) or not _has_a_sentence(row, below)
-        elif number > first and _stands_apart(counts[: number + 1], usual):
-            could_be = bool(names) or _heads_figures(row, below)
-        else:  # the rows above it may be the table's own, so they are not passed over lightly
-            could_be = len(names) > 1
+        else:
+            # The rows above it may be the table's own, so it takes two signs to pass over them.
+            signs = len(names) + _figures_headed(row, figure_columns)
+            if number > first and counts[number] > usual / 2:
+                signs += not counts[number - 1]
+                signs += max(counts[:number]) < counts[number]
+            could_be = signs >= 2
         if could_be and not _is_data(row, below, names):
-            rows_under = [*counts, 0].index(0, number) - number
-            scores.setdefault(tuple(row), (len(names), counts[number], rows_under, -number))
+            # A summary may have a header too, but it names less, and has fewer rows and columns.
+            is_long = all(counts[number + 1 : number + 3])
+            scores.setdefault(tuple(row), (len(names), is_long, counts[number], -number))
     if not scores:
         return tuple(str(n + 1) for n in range(len(rows[first]))), first, False
     header = max(scores, key=scores.__getitem__)
@@ -131,12 +137,6 @@ def find_header(rows: list[list[str]], wanted: set[str]) -> tuple[tuple[str, ...
             "if so name it with --text-column, and if not use --read-as lines"
         )
     return header, 1 - scores[header][-1], True
-
-
-def _stands_apart(counts: list[int], usual: int) -> bool:
-    """Say whether the last of some rows is mostly full, and follows a gap or only emptier rows."""
-    *above, count = counts
-    return count > usual / 2 and (not above[-1] or max(above) < count)
 
 
 def _known_names(row: list[str], known: set[str]) -> set[str]:
@@ -151,7 +151,7 @@ def _has_row_names(rows: list[list[str]], known: set[str]) -> bool:
         return False
     ends_in_delimiter = not any(row[-1].strip() for row in below)
     is_title = _known_names(below[0], known) and not _is_data(below[0], below[1:])
-    is_title = is_title or _heads_figures(below[0], below[1:])
+    is_title = is_title or _figures_headed(below[0], _figure_columns(rows)) > 0
     are_names = len({row[0] for row in below}) == len(below)
     return are_names and not (ends_in_delimiter or is_title or _is_data(["", *header], below))
 
@@ -175,20 +175,22 @@ def _is_data(row: list[str], below: list[list[str]], names: Set[str] = frozenset
     return bool((len(names) == 1 or not math.isnan(numbers[0])) and (numbers % 1 > 0).any())
 
 
-def _heads_figures(row: list[str], below: list[list[str]]) -> bool:
-    """Say whether a row has only words, and some stand over a column of numbers or dates."""
-    if any(_are_figures(row)):
-        return False
-    for index, name in enumerate(row):
-        cells = filled([other[index] for other in below[:TITLE_ROWS] if len(other) > index])
-        if not is_missing(name) and cells and sum(_are_figures(cells)) >= 0.8 * len(cells):
-            return True
-    return False
+def _figure_columns(rows: list[list[str]]) -> list[int]:
+    """Return the columns in which the last rows have numbers or dates."""
+    bulk = rows[len(rows) // 2 :][-_BULK_ROWS:]
+    columns = enumerate(map(filled, zip_longest(*bulk, fillvalue="")))
+    return [i for i, cells in columns if sum(map(_is_figure, cells)) > 0.7 * len(cells)]
 
 
-def _are_figures(cells: list[str]) -> list[bool]:
-    pairs = zip(cells, parse_numbers(cells, ".").tolist(), strict=True)
-    return [not math.isnan(number) or bool(DATE.fullmatch(cell)) for cell, number in pairs]
+def _figures_headed(row: list[str], figure_columns: list[int]) -> int:
+    """Count those of the columns that a row names, if it has only words."""
+    if any(map(_is_figure, row)):
+        return 0
+    return sum(index < len(row) and not is_missing(row[index]) for index in figure_columns)
+
+
+def _is_figure(cell: str) -> bool:
+    return bool(QUANTITY.fullmatch(cell) or DATE.fullmatch(cell))
 
 
 def _has_a_sentence(row: list[str], below: list[list[str]]) -> bool:

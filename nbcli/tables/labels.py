@@ -22,7 +22,8 @@ _PLACEHOLDERS = MISSING | {
 # Beside one of the labels on the right, the one on the left is a class.
 _OPPOSITES = {"-": {"+"}, "na": {"eu", "emea", "apac", "latam"}}
 _TOTALS = re.compile(
-    r"\s*(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計)"
+    r"\s*(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計"
+    r"|(?:opening|closing|beginning|ending) balance)"
     r"(?: (?:for|of) .{1,30}| \(.{1,30}\)| amount)?\s*:?\s*",
     re.IGNORECASE,
 )

@@ -32,12 +32,12 @@ _AS_NULL = dict.fromkeys([*MISSING, *map(str.upper, MISSING)], "null")
 _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 _PLAIN = str.maketrans("．，−－＋", ".,--+", " \xa0\u2009\u202f'’")
 _NARROW = {"＄": "$", "￥": "¥", "％": "%"}
-_QUANTITY = re.compile(
+QUANTITY = re.compile(
     r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−－＋])?+ \s?+
     (?:(?P<currency>[$€£¥₹＄￥]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
     (?P<digits>[.,]?+\d (?:[\d.,．，'’]|\s(?=\d)){0,400}+ (?:[eE][-+]?\d{1,4})?+)
     (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+
-    (?:\s*+ \(?+ (?P<side>(?i:CR|DR)) [.)]?+)?+ \s*+""",
+    (?:\s*+ \(?+ (?<![A-Za-z]) (?P<side>(?i:CR|DR)) [.)]?+)?+ \s*+""",
     re.VERBOSE,
 )
 _WRITTEN_WITH = {
@@ -97,7 +97,7 @@ def parse_numbers(cells: Sequence[str], decimal: str, unit: str = "") -> Array:
     elif (plain := _plain_numbers(cells, decimal, unit)) is not None:
         numbers = plain
     else:
-        quantities = filter(None, map(_QUANTITY.fullmatch, set(cells)))
+        quantities = filter(None, map(QUANTITY.fullmatch, set(cells)))
         known = {found.string: _value(found, decimal, unit) for found in quantities}
         numbers = np.fromiter(map(known.get, cells, repeat(math.nan)), float, len(cells))
     return np.where(np.abs(numbers) <= LARGEST, numbers, np.nan)
@@ -107,7 +107,7 @@ def unit_of(cells: Sequence[str]) -> str:
     """Return what most of a column's filled cells measure in, such as "kg" or "$"."""
     if _plain_numbers(cells, ".", "") is not None:
         return ""
-    quantities = list(filter(None, map(_QUANTITY.fullmatch, cells)))
+    quantities = list(filter(None, map(QUANTITY.fullmatch, cells)))
     sides = {(found["side"] or "").upper() for found in quantities}
     if sides - {""}:  # a card's statement marks only its credits, so the others are debits
         return "DR" if sides == {"CR", ""} else "CR"
@@ -152,7 +152,7 @@ def _plain_numbers(cells: Sequence[str], decimal: str, unit: str) -> Array | Non
     """Most columns hold nothing but bare numbers, which can be read all at once."""
     if unit and unit not in SIDES:
         cells = list(map(str.removesuffix, cells, repeat(unit)))
-    if not cells or not (_QUANTITY.fullmatch(cells[0]) or cells[0] in _AS_NULL):  # words
+    if not cells or not (QUANTITY.fullmatch(cells[0]) or cells[0] in _AS_NULL):  # words
         return None
     for texts in (cells, map(_AS_NULL.get, cells, cells)):
         if decimal != ",":
@@ -196,7 +196,8 @@ def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
             return math.nan
         value = abs(value) if (side.upper() == "DR") == (wanted.upper() == "DR") else -abs(value)
     unit = _unit(found)
-    if unit in ("", wanted) or wanted in SIDES or (not wanted and unit in SIGNS):
+    is_money = wanted in SIDES and (unit in SIGNS or re.fullmatch("[A-Z]{3}", unit))
+    if unit in ("", wanted) or is_money or (not wanted and unit in SIGNS):
         return value
     return float(f"{value * (_factor(unit, wanted) or math.nan):.12g}")
 

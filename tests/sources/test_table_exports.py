@@ -41,6 +41,8 @@ SUMMARIES = {
     "padded, no gap": "Statement,,,\nAccount,Main,EUR,\n",
     "with a header": "Description,,Summary Amt.\nOpening,,10.50\nCredits,,0.00\nClosing,,3.25\n\n",
     "as wide": "Account,Owner,Balance,Currency\nMain,Household,1204.50,EUR\n\n",
+    "as wide, no gap": "Account,Main,in,EUR\nBalance,12.50,in,EUR\n",
+    "wider": "Account,Owner,Bank,Branch,From,To\nMain,A,B,C,2025-01-01,2025-02-01\n\n",
     "longer than the table": "".join(f"Fact {n},{n}\n" for n in range(30)),
 }
 
@@ -58,6 +60,17 @@ def test_a_summary_above_the_header(summary, names, delimiter):
 def test_a_summary_as_wide_as_a_table_of_two_columns():
     content = "Export,March\nRows,2\n\ntext,label\nfree prize,spam\ncall me,ham\n"
     assert list(batch_of(content).labels) == ["spam", "ham"]
+
+
+def test_a_padded_summary_above_a_table_of_words():
+    rows = [[f"agent {n}", f"note {n}", "north"] for n in range(5)]
+    table = batch_of("Report,Tickets,\n,,\nWho,What,Where\n" + lines(rows), labelled=False).table
+    assert (table.header, len(table.lines)) == (("Who", "What", "Where"), 5)
+
+
+def test_a_heading_among_the_rows_loses_none_above_it():
+    content = "Tag,Wer,Betrag,Art\n" + lines(BANK[:2]) + "\nOffen,Name,Wert,Typ\n" + lines(BANK[2:])
+    assert batch_of(content, labelled=False).table.header[0] == "Tag"
 
 
 def test_a_table_below_the_table_is_no_header():
