@@ -15,6 +15,7 @@ from nbcli.errors import SourceError
 from nbcli.model.model import Model
 from nbcli.model.predict import Prediction, Verdicts, judge
 from nbcli.notices import Notice
+from nbcli.read.descriptions import senders_and_subjects
 from nbcli.settings import UNSURE
 from nbcli.tables import write
 from nbcli.tables.write import Edit, Values
@@ -58,6 +59,8 @@ def render(model: Model, min_confidence: float, printing: Printing, batch: Batch
     if printing.form == "json":
         verdicts.batch = batch._replace(sources=records.valid_unicode(batch.sources))
         objects = [_best(verdict, printing.top)._asdict() for verdict in verdicts]
+        for fields, mail in zip(objects, senders_and_subjects(batch), strict=True):
+            fields |= {"sender": mail[0], "subject": mail[1]} if mail else {}
         return printed._replace(body=records.json_lines(objects))
     if printing.form != "table":
         return _in_columns(printed, verdicts, printing, model.settings.label_column or "label")
