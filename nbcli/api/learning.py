@@ -4,8 +4,6 @@ The input is read before the model's lock is taken, so that a slow pipe holds no
 is read under the lock, since where its mail lay a while ago must not pass for a move by its user.
 """
 
-import math
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,8 +12,9 @@ from typing import NamedTuple, Unpack
 
 from msgspec.structs import replace
 
-from nbcli.api.models import TrainOptions, able_to_grow, current, opened, required
+from nbcli.api.models import TrainOptions
 from nbcli.api.pooling import tell_of_pool
+from nbcli.api.target import Target, able_to_grow
 from nbcli.errors import InputError, ModelError
 from nbcli.model import tiny, update
 from nbcli.model.choice import Recipe, choose
@@ -65,16 +64,20 @@ def learning(
     before_reading: Callable[[Model | None], None] = lambda _: None,
 ) -> Iterator[Learned]:
     """Learn, but save nothing until told. The lock and any connections are held in the block."""
+    target, locks_first = Target(model), bool(given.reading.accounts)
     with given, Spool() as spool, ExitStack() as lock:
-        locked = lock.enter_context(opened(model)) if given.reading.accounts else None
-        before_reading(old := locked[0] if locked else current(model))
+        if locks_first:
+            lock.enter_context(target.lock())
+        before_reading(old := target.current())
         plan = _Plan.of(old, given, Recipe(), growing=True)
-        corpus, known = plan.corpus(given, spool), _Known(model, old, plan, given)
+        corpus, known = plan.corpus(given, spool), _Known(target, plan, given)
         survey = known.survey(corpus)
-        old, save = locked or lock.enter_context(opened(model))
+        if not locks_first:
+            lock.enter_context(target.lock())
+        old = target.current()
 
         change = update.learn(
-            start := plan.start(old), corpus, survey, _run(model, given), all_rows
+            start := plan.start(old), corpus, survey, _run(target, given), all_rows
         )
         met = change.added + change.moved + change.unchanged + len(change.conflicts)
         if not met and _was_a_mistake(given, starts_model=old is None):
@@ -92,11 +95,11 @@ def learning(
         def keep(new: Model) -> None:
             nonlocal saved
             if new is not saved:
-                save(saved := new)
+                target.save(saved := new)
             known.save(survey)
 
         yield Learned(change, survey.documents, keep)
-        given.notices.tell_failures()
+    given.notices.tell_failures()
 
 
 def forget(
@@ -108,12 +111,12 @@ def forget(
 ) -> Change:
     """Take learned documents out again. Given a path, the file is updated."""
     with Input(options, sources, documents, job="forget") as given, Spool() as spool:
-        before = required(current(model), model)
+        before = (target := Target(model)).required()
         plan = _Plan(able_to_grow(before).settings, before.batch_documents)
         corpus = plan.corpus(given, spool)
         survey = corpus.survey()
-        with opened(model) as (old, save):
-            start = plan.start(old := required(old, model))
+        with target.lock():
+            start = plan.start(old := target.required())
             change = update.forget(start, corpus, survey)
             if not change.modified:
                 change = change._replace(model=old)
@@ -121,7 +124,7 @@ def forget(
                 change = change._replace(model=tiny.keeping(change.model, kept, kept.documents))
             given.notices.tell()
             if change.modified:
-                save(change.model)
+                target.save(change.model)
     return change
 
 
@@ -135,7 +138,7 @@ def observe(
     recipe = Recipe.take_from(options)
     given = Input(options, documents=documents, labels=labels, job="train")
     with Spool() as spool:
-        plan = _Plan.of(model and current(model), given, recipe, growing=False)
+        plan = _Plan.of(model and Target(model).current(), given, recipe, growing=False)
         corpus, edit = plan.corpus(given, spool), Edit(start := plan.start(model))
         edit.count_all(corpus)
         edit.pools.append(corpus.pool())
@@ -189,14 +192,13 @@ class _Plan(NamedTuple):
 class _Known:
     """Filed mail that the register knows, and that has nothing new to teach, is not read."""
 
-    def __init__(self, path: Model | Path, model: Model | None, plan: _Plan, given: Input) -> None:
-        self._given, self._model, self._run = given, model, _run(path, given)
+    def __init__(self, target: Target, plan: _Plan, given: Input) -> None:
+        self._given, self._model, self._run = given, target.current(), _run(target, given)
         self._not_read: list[Found] = []
-        self._stored: dict[str, Source] = {}  # by name: those that can be fetched again
         self._register = None
-        if not (isinstance(path, Model) or given.reading.attached or plan.tiny_settings):
+        if target.path and not (given.reading.attached or plan.tiny_settings):
             stamp = plan.settings, given.reading.read_as, given.reading.encoding
-            self._register = Register(os.path.expanduser(path), stamp)
+            self._register = Register(target.path, stamp)
 
     @cached_property
     def _held(self) -> dict[int, list[Entry]]:
@@ -205,8 +207,6 @@ class _Known:
     def survey(self, corpus: Corpus) -> Survey:
         self._given.is_wanted = self._is_wanted
         survey = corpus.survey()
-        for found in survey.documents:
-            found.source = self._stored.get(found.source.name, found.source)
         survey.documents.extend(self._not_read)
         return survey
 
@@ -225,15 +225,12 @@ class _Known:
             ):
                 self._not_read.append(found)
                 return False
-        if source.store:
-            self._stored[source.name] = source
         return True
 
 
-def _run(model: Model | Path, given: Input) -> Run:
-    path = "" if isinstance(model, Model) else os.path.expanduser(model)
-    saved = os.path.getmtime(path) if os.path.exists(path) else math.inf
-    return Run(time.time(), saved, bool(given.reading.accounts))
+def _run(target: Target, given: Input) -> Run:
+    labels = model.labels if (model := target.current()) else ()
+    return Run(time.time(), target.saved_at(), bool(given.reading.accounts), labels)
 
 
 def _was_a_mistake(given: Input, starts_model: bool) -> bool:

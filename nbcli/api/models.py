@@ -1,22 +1,20 @@
 """Models are trained, pruned and merged here."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any, Literal, Unpack
 
 from nbcli.api.pooling import listed, read_pool, tell_of_pool
+from nbcli.api.target import Target, able_to_grow
 from nbcli.errors import ModelError, OptionError
 from nbcli.model import tiny
 from nbcli.model import train as training
 from nbcli.model.choice import TEXTBOOK_BELOW, Recipe, choose
 from nbcli.model.corpus import Corpus, Spool
-from nbcli.model.memory import Memory
 from nbcli.model.model import Model
 from nbcli.read.input import Input, Options, Path, Sources
 from nbcli.read.objects import Document
 from nbcli.settings import FeatureMode, Variant
-from nbcli.store import saving
 from nbcli.store.loading import load
 
 
@@ -46,13 +44,13 @@ def prune(model: Model | Path, min_count: int = 2) -> Model:
     """Drop the features that fewer documents have. Given a path, the file is updated."""
     if min_count < 1:
         raise OptionError(f"--min-count cannot be {min_count}; give a number from 1 up")
-    with opened(model) as (old, keep):
-        old = required(old, model)
-        pruned = training.prune(old, min_count)
+    target = Target(model)
+    with target.lock():
+        pruned = training.prune(old := target.required(), min_count)
         if pruned.vocabulary == old.vocabulary:
             return old
-        keep(pruned)
-        return pruned
+        target.save(pruned)
+    return pruned
 
 
 def merge(models: Iterable[Model | Path], *, jobs: int = 1) -> Model:
@@ -83,47 +81,6 @@ def merge(models: Iterable[Model | Path], *, jobs: int = 1) -> Model:
     if not (first and all(kept) and tiny.is_tiny(whole)):
         return whole
     return tiny.keeping(whole, first, tiny.contents_of(shards))
-
-
-def able_to_grow(model: Model) -> Model:
-    """A tiny model of format 2 kept no documents, so it gives way to the default model in it."""
-    if b'"successor"' not in (memory := model.memory.tobytes()):
-        return model
-    from nbcli.store.from_json import parse
-
-    successor = Memory.decode(memory).successor
-    return parse(successor, "the model") if successor else model
-
-
-def required(model: Model | None, path: object) -> Model:
-    if model is None:
-        raise ModelError(f"no model at {path}", "name one with -m")
-    return model
-
-
-def current(model: Model | Path) -> Model | None:
-    """Give the model that is to be changed, or None if its file has yet to be made."""
-    if isinstance(model, Model):
-        training.require_updatable(model, "this model")
-        return model
-    path = os.path.expanduser(model)
-    saving.check_writable(path)
-    if not saving.holds_anything(path):
-        return None
-    old = load(path, mapped=True)
-    training.require_updatable(old, path)
-    return old
-
-
-@contextmanager
-def opened(model: Model | Path) -> Iterator[tuple[Model | None, Callable[[Model], None]]]:
-    """Give the model to change and a function that keeps a new one. A file is locked meanwhile."""
-    if isinstance(model, Model):
-        yield current(model), lambda _: None
-        return
-    path = os.path.expanduser(model)
-    with saving.locked(path):
-        yield current(path), lambda new: saving.write(new, path)
 
 
 def train_sparing(path: str, sources: Sources, options: TrainOptions) -> Model:

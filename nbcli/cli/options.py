@@ -32,9 +32,7 @@ def _alpha(_: click.Context, __: click.Parameter, value: str | None) -> float | 
 
 
 # These arrive as keyword arguments that the API takes as they are.
-reading = together(
-    click.argument("sources", nargs=-1, type=PATH, metavar="[SOURCE]..."),
-    click.option("-l", "--label", metavar="LABEL", help="The label of every document."),
+accounts = together(
     click.option(
         "--account",
         type=PATH,
@@ -44,6 +42,19 @@ reading = together(
     ),
     click.option("--password-command", metavar="CMD", help="Prints the account's password."),
     click.option("--token-command", metavar="CMD", help="Prints an access token, for XOAUTH2."),
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1, 256),
+        default=parallel.default_jobs,
+        metavar="N",
+        help="Processes for large inputs.  [default: one a core, up to 8]",
+    ),
+)
+reading = together(
+    click.argument("sources", nargs=-1, type=PATH, metavar="[SOURCE]..."),
+    click.option("-l", "--label", metavar="LABEL", help="The label of every document."),
+    accounts,
     click.option(
         "--files-from",
         type=PATH,
@@ -80,14 +91,6 @@ reading = together(
         help="Take a column as number, category or text. Repeatable.",
     ),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    click.option(
-        "-j",
-        "--jobs",
-        type=click.IntRange(1, 256),
-        default=parallel.default_jobs,
-        metavar="N",
-        help="Processes for large inputs.  [default: one a core, up to 8]",
-    ),
 )
 
 

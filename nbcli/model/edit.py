@@ -221,9 +221,10 @@ class Edit:
 def _state(lesson: Lesson, odds: float, counted: Counter[str], is_filter: bool) -> State:
     """Decide what becomes of one document, and bring `counted` up to date."""
     key = label_key(lesson.entry.label)
-    # With nothing to set it against, good mail is taken on trust, and our own flag is not.
+    if lesson.least_odds > ANY_ODDS and not (+counted).keys() - {key}:
+        return "waiting" if lesson.least_odds <= 0 else "doubted"  # there is nothing to go by
     if odds < lesson.least_odds or (np.isnan(odds) and lesson.least_odds > 0):
-        return "doubted"
+        return "doubted"  # but beside nothing but spam, the first good mail is taken on trust
     if is_filter and not spam_filter.needs(odds, counted[key], max(counted.values(), default=0)):
         return "uncounted"
     counted[key] += 1

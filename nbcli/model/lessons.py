@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from nbcli.model.corpus import Found
 from nbcli.model.memory import Entry, Place
+from nbcli.read.sources import Source
 from nbcli.roles import is_filtered, is_junk
 from nbcli.settings import label_key
 
@@ -35,6 +36,11 @@ class Run(NamedTuple):
     now: float
     saved: float  # when the model was last saved, and so when any correction had been made
     has_account: bool  # if not, a folder's name depends on how the user wrote its path
+    labels: tuple[str, ...]  # the model's, when the run began
+
+    def can_judge(self, label: str) -> bool:
+        """Say whether the model has another class, without which it cannot lean either way."""
+        return any(label_key(other) != label_key(label) for other in self.labels)
 
 
 def in_training(found: Found) -> Lesson:
@@ -65,7 +71,7 @@ def decide(found: Found, held: Entry | None, run: Run) -> Lesson | Entry | None:
     """
     source, flagged = found.source, found.flagged or bool(held and held.flagged)
     if source.flags.deleted:
-        return _deleted(found, held)
+        return _deleted(found, held) if held and run.can_judge(held.label) else held
     if source.folder is None:
         return _corrected(found, held, Entry(found.label, "user", place=_last_place(held)), flagged)
     place = Place(source.label or "", source.folder if run.has_account else "", source.flags.mark)
@@ -85,7 +91,7 @@ def decide(found: Found, held: Entry | None, run: Run) -> Lesson | Entry | None:
         least_odds = _FAR_PAST_A_FLAG
     elif is_junk(found.label) or source.flags.starred:
         return Lesson(found, entry)
-    elif run.now - (source.delivered or run.now) >= WEEK:
+    elif _is_old(source, run) and (held is None or run.can_judge(found.label)):
         least_odds = _LEANS
     else:
         return replace(entry, state="waiting")
@@ -128,9 +134,13 @@ def _corrected(found: Found, held: Entry | None, entry: Entry, flagged: bool) ->
     return replace(entry, label=held.label) if is_news else held
 
 
-def _deleted(found: Found, held: Entry | None) -> Lesson | Entry | None:
+def _is_old(source: Source, run: Run) -> bool:
+    return source.delivered is not None and run.now - source.delivered >= WEEK
+
+
+def _deleted(found: Found, held: Entry) -> Lesson | Entry:
     """People open spam and then delete it, so good mail that is deleted must prove itself."""
-    if not (held and held.is_learned and held.standing in ("trained", "folder")):
+    if not (held.is_learned and held.standing in ("trained", "folder")):
         return held
     if is_junk(held.label) or not is_filtered(held.label):
         return held

@@ -180,3 +180,13 @@ def test_new_mail_that_a_corpus_has_a_copy_of_was_not_brought_back():
     deliver("new/a", another(SPAM, "a"), days_ago=0)
     for _ in range(2):
         assert (cron().moved, gained()) == (0, (0, 1))
+
+
+def test_old_unread_mail_waits_until_there_is_spam_to_set_it_against():
+    deliver("../Other/cur/read:2,S", another(HAM, "a"))
+    deliver("../Other/new/old", another(HAM, "b"), days_ago=9)
+    for _ in range(2):
+        assert nbcli.learn("other.json", account="Other").model.documents == {"ham": 1}
+    deliver("../Other/.Junk/cur/spam:2,S", SPAM)
+    nbcli.learn("other.json", account="Other")
+    assert nbcli.learn("other.json", account="Other").model.documents == {"ham": 2, "spam": 1}
