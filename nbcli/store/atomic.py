@@ -11,18 +11,24 @@ PRIVATE = 0o600
 
 
 def beside(path: str, suffix: str) -> str:
-    """The name of a hidden file that belongs to a model."""
+    """Return the name of a hidden file that belongs to a model."""
     folder, name = os.path.split(os.path.realpath(path))
     return os.path.join(folder, f".{name}.{suffix}")
 
 
 @contextmanager
 def replacing(
-    target: str, model: str, like: os.stat_result | None, *, keep_mode: bool = False
+    target: str,
+    model: str,
+    like: os.stat_result | None,
+    *,
+    keep_mode: bool = False,
+    durable: bool = True,
 ) -> Iterator[BinaryIO]:
-    """A file that becomes `target`, and has the owner of `like`.
+    """Yield a file that becomes `target`, and has the owner of `like`.
 
     Without `keep_mode` it is private, so that it stays safe when the model's mode is changed.
+    Unless it is `durable`, it is not flushed to disk, and a power cut may leave it damaged.
     Of two that write one target at once, the later wins and the other gets an OSError.
     """
     kind = f"{zlib.crc32(os.fsencode(os.path.basename(target))):08x}"
@@ -32,15 +38,21 @@ def replacing(
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE)) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
             if like:
                 hand_over(file.fileno(), like, stat.S_IMODE(like.st_mode) if keep_mode else PRIVATE)
         os.replace(draft, target)
     finally:
         with suppress(OSError):
             os.unlink(draft)
-    with suppress(OSError):  # some file systems cannot sync a folder
-        folder = os.open(os.path.dirname(draft), os.O_RDONLY)
+    if durable:
+        _sync_folder(os.path.dirname(draft))
+
+
+def _sync_folder(path: str) -> None:
+    with suppress(OSError):  # some file systems cannot
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:

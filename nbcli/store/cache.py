@@ -71,7 +71,7 @@ def write(model: Model, path: str, origin: os.stat_result) -> None:
         if (target := _place(path, origin)) != beside(path, "cache"):
             os.makedirs(os.path.dirname(target), 0o700, exist_ok=True)
             path = target
-        with replacing(target, path, origin) as file:
+        with replacing(target, path, origin, durable=False) as file:  # it has checksums
             writer = _PartWriter(file, origin)
             first, second = writer.add(model.for_scoring()), writer.add(model)
             file.write(_PART.pack(True, *first) + _PART.pack(False, *second))

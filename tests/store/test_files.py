@@ -78,7 +78,7 @@ def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
 
 def test_the_next_reader_clears_a_killed_readers_draft(trained):
     CACHE.unlink()
-    script = "import os, nbcli; os.fsync = lambda _: os._exit(9); nbcli.load('model.json')"
+    script = "import os, nbcli; os.replace = lambda *_: os._exit(9); nbcli.load('model.json')"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 9
     assert [mode(draft) for draft in Path().glob("*draft*")] == [0o600]
     run("classify", stdin=SPAM)
