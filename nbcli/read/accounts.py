@@ -110,7 +110,7 @@ class LocalAccount:
                 yield from _not_among(elsewhere, _mail_in(folder, walk, reading))
 
     def _note(self, folders: list[Folder], named: list[Folder]) -> str:
-        if len(folders) == 1 and b"\nX-Gmail-Labels:" in _start(folders[0].path):
+        if len(folders) == 1 and b"\nX-Gmail-Labels:" in (_start(folders[0].path) or b""):
             return "Gmail's labels are its folders"
         if folders and not named and all(folder.role != "junk" for folder in folders):
             return f"{decisions(folders)}; no junk folder (name one with spam=PATH)"
@@ -128,6 +128,9 @@ class LocalAccount:
         """Find each Maildir, mbox and folder of mail files, however they are nested."""
         real = os.path.realpath(directory)
         if real in ancestors or len(ancestors) > limits.FOLDER_DEPTH:
+            return
+        if ancestors and not os.access(directory, os.R_OK | os.X_OK):
+            yield self._folder(directory, top)  # its reader will say why it cannot be read
             return
         entries = listing(directory, hidden=True)
         if (DBOX, "folder") in entries:
@@ -155,7 +158,8 @@ class LocalAccount:
             if kind != "folder" or name in maildir_parts or is_apples:
                 continue
             # Of hidden folders, Maildir++ and KMail keep mail in some; notmuch and git do not.
-            if name[0] != "." or name.endswith(".directory") or is_maildir(listing(path)):
+            is_plain = name[0] != "." or name.endswith(".directory")
+            if is_plain or not os.access(path, os.R_OK) or is_maildir(listing(path)):
                 yield from self._folders_in(path, top, (*ancestors, real), in_account)
 
 
@@ -168,7 +172,7 @@ def _mail_in(folder: Folder, walk: Walk, reading: Reading) -> Iterator[Item | No
         reason = f"it is not a whole mbox; repair or remove it, or {ONLY_BY_IMAP}"
         items = iter([Notice(folder.path, reason, "failed")])
     else:
-        mbox = Source(folder.path, folder.label, size=len(start), folder=folder.name)
+        mbox = Source(folder.path, folder.label, folder=folder.name)
         items = read_file(mbox, reading._replace(read_as="mbox"), in_account=True)
     for item in items:
         if isinstance(item, Source):
@@ -205,7 +209,9 @@ def _is_mail(path: str) -> bool:
 
 def _holds_mail(path: str) -> bool:
     """Look inside a numbered file, since caches number their files too."""
-    return not os.path.basename(path).isdigit() or starts_as_mail(_start(path))
+    if not os.path.basename(path).isdigit() or (start := _start(path)) is None:
+        return True
+    return starts_as_mail(start)
 
 
 def _is_mbox(path: str, top: str) -> bool:
@@ -214,24 +220,21 @@ def _is_mbox(path: str, top: str) -> bool:
         return False
     start, role = _start(path), _role(path, top)
     is_vital = role == "junk" or _place(path, top).upper() == "INBOX"
-    return starts_as_mbox(start) or (is_vital if start else bool(role))
+    return start is None or starts_as_mbox(start) or (is_vital if start else bool(role))
 
 
-def _start(path: str) -> bytes:
+def _start(path: str) -> bytes | None:
+    """Return a file's first bytes, or None if it cannot be read. Its reader will say why."""
     try:
         return next(streams.read_blocks(path, live=False), b"")
-    except (FileNotFoundError, IsADirectoryError):  # a lock may just have been lifted
+    except FileNotFoundError:  # a lock that has just been lifted
         return b""
-    except InputError as error:
-        raise SourceError(path, str(error)) from None
+    except (OSError, InputError):
+        return None
 
 
 def _message_id(item: Item | None) -> bytes | None:
     if not isinstance(item, Source):
         return None
-    if item.content is not None:
-        return message_id(item.content) if isinstance(item.content, bytes) else None
-    try:
-        return message_id(_start(item.name))
-    except (OSError, InputError):  # whoever reads it will say why
-        return None
+    content = _start(item.name) if item.content is None else item.content
+    return message_id(content) if isinstance(content, bytes) else None

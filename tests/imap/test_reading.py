@@ -1,6 +1,7 @@
 """An account on an IMAP server is read like one on this machine."""
 
 import os
+import re
 import stat
 from pathlib import Path
 
@@ -188,7 +189,11 @@ def test_failures_name_their_cause_and_never_the_password(account, monkeypatch):
         ("EXAMINE", "NO [OVERQUOTA] Account exceeded command or bandwidth limits.", "throttl"),
         ("AUTHENTICATE", "NO [ALERT] Too many simultaneous connections.", "busy or throttling"),
         ("AUTHENTICATE", f"BAD no such word as {PASSWORD}", r"no such word as \*\*\*"),
-        ("EXAMINE", "NO [NOPERM] Permission denied", "cannot be opened"),
+        (
+            "EXAMINE",
+            "NO [NOPERM] Permission denied",
+            "Junk: the server refused a request .*Permission denied",
+        ),
         ("BODY", "NO Internal error", "refused a request"),
     ],
 )
@@ -196,6 +201,15 @@ def test_a_refusal_is_an_error(account, step, refusal, message):
     with Relay(account.server.port) as relay, pytest.raises(nbcli.InputError, match=message):
         relay.before = lambda command: step in command and refusal
         nbcli.learn("model.json", account=account.url_at(relay.port), **OPTIONS)
+
+
+def test_one_mail_that_cannot_be_fetched_holds_up_no_other(account):
+    account.deliver("Junk", letter("damaged"), letter("prize"))
+    with Relay(account.server.port) as relay:
+        relay.before = lambda command: re.search(r"\b2\b.*BODY", command) and "NO Damaged"
+        said = run("learn", "-q", "--account", account.url_at(relay.port), *LOGIN, code=1).err
+    assert "/Junk:2: the server refused" in said
+    assert nbcli.load("model.json").documents == {"ham": 1, "spam": 2}
 
 
 def test_the_password_may_be_in_netrc(account):

@@ -203,8 +203,9 @@ def test_a_compressed_maildir_is_read(packing):
         ("Outlook.pst", b"!BDN", "by IMAP"),
         ("INBOX.msf", b"// an index of mail that is only on the server", "by IMAP"),
         ("Junk", b"the second half of a mail", "not a whole mbox"),
+        ("Old.gz", gzip.compress(mbox(letter("lunch")))[:-9], "damaged"),
     ],
-    ids=["cut", "lz4", "encrypted", "dbox", "pst", "online", "mbox"],
+    ids=["cut", "lz4", "encrypted", "dbox", "pst", "online", "mbox", "archive"],
 )
 def test_what_cannot_be_read_is_an_error_even_when_quiet(path, content, message):
     write(f"Mail/{path}", content)

@@ -1,6 +1,5 @@
 """An account on an IMAP server gives the same sources as one on this machine does."""
 
-import imaplib
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -18,7 +17,7 @@ from nbcli.read.accounts import Folder, decisions
 from nbcli.read.flags import mark_for
 from nbcli.read.folders import Walk
 from nbcli.read.imap.downloads import Downloads
-from nbcli.read.imap.login import Address, explained, is_busy, logged_in
+from nbcli.read.imap.login import Address, Refusal, explained, logged_in
 from nbcli.read.sources import Flags, Item, Source
 from nbcli.reading import Reading
 from nbcli.roles import KEYWORD_LABELS, Role, readable, role_of
@@ -121,8 +120,8 @@ class ImapAccount:
                 continue
             try:
                 sources = self.sources_in(folder)
-            except _Refused as refusal:
-                yield Notice(str(self.address), str(refusal), "failed")
+            except Refusal as refusal:
+                yield self._failure(f"{self.address}/{folder.name}", refusal)
                 if self._identifier and folder.role:
                     return  # its mail would be taken for ham in a view
                 continue
@@ -138,7 +137,7 @@ class ImapAccount:
     def sources_in(self, folder: Folder) -> list[Source]:
         """List a folder. Searches give its flags in a few bytes a mail."""
         with explained(self.address):
-            keywords = [_text(flag) for flag in self._examine(folder).get(b"FLAGS", ())]
+            keywords = [_text(flag) for flag in self._open(folder, False).get(b"FLAGS", ())]
             search = self.client.search
             unread = set(search("UNSEEN"))
             uids = sorted(unread.union(search("SEEN")))
@@ -167,17 +166,25 @@ class ImapAccount:
         return sources
 
     def fetch(self, sources: Sequence[Source]) -> Iterator[Source | Notice]:
-        for _, group in groupby(sources, lambda source: source.folder):
-            run = list(group)
-            contents = {source.key: self.downloads.get(source.key, bytes) for source in run}
-            for source, content in self.download([s for s in run if contents[s.key] is None]):
+        for _, run in groupby(sources, lambda source: source.folder):
+            yield from self._fetch_from_folder(list(run))
+
+    def _fetch_from_folder(self, sources: list[Source]) -> list[Source | Notice]:
+        contents = {source.key: self.downloads.get(source.key, bytes) for source in sources}
+        try:
+            for source, content in self.download([s for s in sources if not contents[s.key]]):
                 contents[source.key] = content
                 self.downloads.offer(source.key, content)
-            for source in run:
-                if content := contents[source.key]:
-                    yield replace(source, content=content)
-                else:
-                    yield Notice(source.name, "moved while its folder was being read", "stray")
+        except Refusal as refusal:  # one damaged mail must not hold up the others
+            if len(sources) == 1:
+                return [self._failure(sources[0].name, refusal)]
+            return [item for source in sources for item in self._fetch_from_folder([source])]
+        return [
+            replace(source, content=content)
+            if (content := contents[source.key])
+            else Notice(source.name, "moved while its folder was being read", "stray")
+            for source in sources
+        ]
 
     def download(self, sources: Sequence[Source]) -> Iterator[tuple[Source, bytes]]:
         """Fetch those of one folder's sources that are still there, without marking them read."""
@@ -203,10 +210,9 @@ class ImapAccount:
         """Run a command. A server may refuse it all if another client has taken one mail."""
         while uids:
             try:
-                return command(uids)
-            except imaplib.IMAP4.error as error:
-                if isinstance(error, imaplib.IMAP4.abort) or is_busy(error):
-                    raise
+                with explained(self.address):
+                    return command(uids)
+            except Refusal:
                 self.client.noop()
                 left = list(self.client.search(["UID", ",".join(map(str, uids))]))
                 if len(left) >= len(uids):
@@ -227,13 +233,8 @@ class ImapAccount:
                 return _GMAIL_ID
         return _MESSAGE_ID if any(folder.role == "copies" for folder in self.folders) else ""
 
-    def _examine(self, folder: Folder) -> dict[bytes, Any]:
-        try:
-            return self._open(folder, writable=False)
-        except imaplib.IMAP4.error as error:
-            if isinstance(error, imaplib.IMAP4.abort) or is_busy(error):
-                raise
-            raise _Refused(f"{folder.name} cannot be opened ({error}); check its rights") from None
+    def _failure(self, name: str, refusal: Refusal) -> Notice:
+        return Notice(name, str(refusal).removeprefix(f"{self.address}: "), "failed")
 
     def _open(self, folder: Folder, writable: bool) -> dict[bytes, Any]:
         # No CLOSE is ever sent, since that would expunge what the user has marked as deleted.
@@ -264,10 +265,6 @@ class ImapAccount:
         finally:
             self.downloads.offer(key, known)
         return known
-
-
-class _Refused(InputError):
-    """A server will not open one folder."""
 
 
 def uid_of(source: Source) -> int:

@@ -25,6 +25,10 @@ _LONGEST_LINE = 1 << 26  # a search answers with all the UIDs of a folder in one
 _BUSY = ("unavailable", "[limit]", "[inuse]", "throttl", "too many", "bandwidth")
 
 
+class Refusal(InputError):
+    """A server has refused one request, and may still answer others."""
+
+
 class Address(NamedTuple):
     scheme: str
     user: str
@@ -95,7 +99,7 @@ def explained(address: Address, secret: str = "") -> Iterator[None]:
         words = str(getattr(error, "strerror", None) or error)
         for spelling in (secret, repr(secret.encode())[2:-1]) if secret else ():
             words = words.replace(spelling, "***")  # a server may repeat what it was sent
-        if is_busy(error):
+        if any(sign in words.lower() for sign in _BUSY):
             fault = f"the server is busy or throttling ({words}); try again later"
         elif isinstance(error, ssl.SSLCertVerificationError):
             fault = (
@@ -110,12 +114,8 @@ def explained(address: Address, secret: str = "") -> Iterator[None]:
         elif isinstance(error, imaplib.IMAP4.abort | OSError):
             fault = f"the connection was lost ({words}); run again to go on from there"
         else:
-            fault = f"the server refused a request ({words}); no mail is lost, so try again"
+            raise Refusal(f"{address}: the server refused a request ({words}); try again") from None
         raise InputError(f"{address}: {fault}") from None
-
-
-def is_busy(error: Exception) -> bool:
-    return any(sign in str(error).lower() for sign in _BUSY)
 
 
 def _connect(address: Address) -> IMAPClient:
