@@ -74,9 +74,7 @@ def review(model: Model | Path, *, days: float = 7, **options: Unpack[Options]) 
     if not model.settings.text or (len(model.labels) > 1 and not knows_spam(model)):
         raise ModelError("this model is no spam filter", "name the one that sweep uses, with -m")
     since = time.time() - days * DAY
-    given.is_wanted = lambda source: (
-        not source.flags.deleted and (source.delivered or since) >= since
-    )
+    given.is_wanted = lambda mail: not mail.flags.deleted and (mail.delivered or since) >= since
     held = model.remembered().by_digest()
     mails = []
     for scored in scores(model, given, MIN_CONFIDENCE):
@@ -123,21 +121,9 @@ def _scored(model: Model, min_confidence: float, batch: Batch) -> list[Scored]:
     scored = []
     for at, digest, prediction in zip(positions, examples.digests.tolist(), verdicts, strict=True):
         head = batch.heads[at] if batch.heads else ""
-        judgement, (sender, subject) = (
-            Judgement.of(prediction, min_confidence),
-            described[at] or ("", ""),
-        )
-        scored.append(
-            Scored(
-                batch.whole[at],
-                digest,
-                judgement,
-                sender,
-                subject,
-                arrival(head),
-                was_flagged(head),
-            )
-        )
+        judgement = Judgement.of(prediction, min_confidence)
+        about = *(described[at] or ("", "")), arrival(head), was_flagged(head)
+        scored.append(Scored(batch.whole[at], digest, judgement, *about))
     return scored
 
 

@@ -77,9 +77,7 @@ def refuse_to_replace(path: str, reading: Reading) -> None:
     with suppress(OSError):
         source = os.fstat(0) if path == STDIN else os.stat(reading.located(path))
         if os.path.isfile(reading.output) and os.path.samestat(source, os.stat(reading.output)):
-            raise OptionError(
-                f"-o {reading.output} would replace a source with verdicts; name another file"
-            )
+            raise OptionError(f"writing {reading.output} would replace a source; name another file")
 
 
 def _shown(file: Source) -> str:

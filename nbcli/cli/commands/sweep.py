@@ -51,12 +51,12 @@ def command(
 ) -> None:
     """Learn from a mail account, then move new spam from its inbox to Junk.
 
-    It moves only mail of the last week that is unread, unflagged and unanswered. Move a mail back
-    to correct it. Starts a model if there is none.
+    It moves only mail of the last week that is unread, unflagged and unanswered, and leaves what it
+    is unsure of. Move a mail back to correct it. Starts a model if there is none.
 
     \b
     Examples:
-      nbcli sweep -m ~/mail.json --account imaps://me@example.org --password-command 'pass mail'
+      nbcli sweep --account imaps://me@example.org --password-command 'pass mail'
       nbcli sweep -m ~/mail.json --account ~/Maildir --dry-run
     """
     with Reporter(quiet) as reporter:

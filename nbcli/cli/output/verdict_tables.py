@@ -22,7 +22,8 @@ _LEAST_TEXT = 36  # with its place
 _LINE, _PLACE = 5, 16  # a line's number, or that with its file
 
 
-def draw_one(verdict: Prediction) -> bytes:
+def draw_one(verdict: Prediction, mail: tuple[str, str] | None = None) -> bytes:
+    """Draw one document's verdict and scores, and then the sender and subject of a `mail`."""
     best_first = sorted(verdict.log_scores, key=verdict.log_scores.__getitem__, reverse=True)
     rows = (
         (
@@ -37,6 +38,7 @@ def draw_one(verdict: Prediction) -> bytes:
     return drawing.draw(
         drawing.verdict_line(verdict.label, verdict.confidence, verdict.source),
         drawing.table("class", ">log score", ">posterior", "", rows=rows),
+        mail and drawing.plain(_sender_and_subject(*mail, drawing.console().width), "dim"),
     )
 
 
