@@ -119,7 +119,7 @@ class ImapInbox:
                 and (can_expunge or not source.flags.deleted)
             ]
             for folder in account.folders
-            if folder.role != "copies"
+            if folder.role != "copies" and folder.path in moves.highest_uids
         ]
         # They are read after all are listed, so a mail that is on its way is not counted twice.
         copies = [
@@ -138,9 +138,8 @@ class ImapInbox:
         return spares
 
     def _is_new(self, source: Source, folder: Folder, moves: Moves) -> bool:
-        validity = self._account.uid_validity[folder]
-        validity_then, highest = moves.highest_uids.get(folder.path, (validity, 0))
-        return validity == validity_then and uid_of(source) > highest
+        validity, highest = moves.highest_uids[folder.path]
+        return validity == self._account.uid_validity[folder] and uid_of(source) > highest
 
     def _worth(self, source: Source, moves: Moves) -> tuple[bool, bool, bool]:
         """Rank the copies of a mail. One that the user has touched is the last to go."""

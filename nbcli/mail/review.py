@@ -122,7 +122,8 @@ def _scored(model: Model, min_confidence: float, batch: Batch) -> list[Scored]:
     for at, digest, prediction in zip(positions, examples.digests.tolist(), verdicts, strict=True):
         head = batch.heads[at] if batch.heads else ""
         judgement = Judgement.of(prediction, min_confidence)
-        about = *(described[at] or ("", "")), arrival(head), was_flagged(head)
+        sender, subject = described[at] or ("", "")
+        about = sender, subject, arrival(head), was_flagged(head)
         scored.append(Scored(batch.whole[at], digest, judgement, *about))
     return scored
 

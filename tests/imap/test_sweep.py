@@ -139,13 +139,15 @@ def test_a_moved_file_keeps_its_keywords_and_replaces_nothing():
     ids=["dbox", "without MOVE", "without UIDPLUS"],
 )
 def test_other_servers(dovecot, monkeypatch, settings, left):
-    account = dovecot(**settings).account("Junk", "Rubbish")
+    account = dovecot(**settings).account("Junk", "Rubbish", "Sent")
+    account.deliver("Sent", like("spam", "spam"))  # an equal mail that is no copy of ours
     monkeypatch.setenv("SSL_CERT_FILE", account.server.authority)
     account.url = account.tls_url
     account.deliver("INBOX", like("spam", "spam"), like("spam", "spam"), flags=["$Label1"])
     account.deliver("INBOX", like("ham", "binned"), flags=["\\Deleted"])
     assert [sweep(account), sweep(account)] == [["spam", "spam"], []]
-    assert account.contents() == ["binned INBOX \\Deleted", *left, *["spam Rubbish $Label1"] * 2]
+    moved = ["spam Rubbish $Label1"] * 2
+    assert account.contents() == ["binned INBOX \\Deleted", *left, *moved, "spam Sent"]
 
 
 def test_gmail():
