@@ -136,7 +136,8 @@ class CountTable(ByField[Counts]):
         if not len(self.profile):
             return np.full(len(found), self.profiles.size)
         profiles = self.profile.take(found, mode="clip").astype(np.intp)
-        return np.where(found < len(self.profile), profiles, self.profiles.size)
+        np.putmask(profiles, found == len(self.profile), self.profiles.size)
+        return profiles
 
     def only(self, wanted: Iterable[str]) -> "CountTable":
         """Return the table with just these fields, of which any that it lacks is empty."""
@@ -185,7 +186,8 @@ class CountTable(ByField[Counts]):
         if self.ranged:
             are_ranges = self._are_ranges[[self.numbers[field] for field in matrices.fields]]
             differs = np.where(are_ranges.repeat(counts), keys == EMPTY, differs)
-        return np.where(differs | is_past_end, unknown, found)
+        np.putmask(found, differs | is_past_end, unknown)
+        return found
 
 
 def tally(matrices: Matrices, labels: Array, copies: Array) -> CountTable:

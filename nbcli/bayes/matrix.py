@@ -69,7 +69,7 @@ class ByField(Mapping[str, Part]):
 
     @cached_property
     def slices(self) -> dict[str, slice]:
-        """Each field's features."""
+        """These are the places of each field's features."""
         bounds = self.bounds.tolist()
         return dict(zip(self.fields, map(slice, bounds, bounds[1:]), strict=False))
 

@@ -29,21 +29,28 @@ class Linear(NamedTuple):
     shared: Array  # (profiles + 1,)
     present: Rows
     bounds: Array  # (fields + 1,): where each one's profiles start
+    columns: Array | None = None  # (classes, profiles + 1): with few classes, the terms added up
 
     @classmethod
     def of(cls, fields: Sequence[Terms], table: CountTable, classes: int) -> "Linear":
         bounds, labels, _ = table.profiles
         present = joined([terms.present for terms in fields], float)
-        return cls(
+        linear = cls(
             np.array([*(terms.base for terms in fields), np.zeros(classes)]),
             np.array([*(terms.absent for terms in fields), np.zeros(classes)]),
             np.concatenate([*(terms.shared for terms in fields), [0.0]]),
             Rows(np.append(bounds, bounds[-1]), labels, present),
             table.profile_bounds,
         )
+        if classes > _FEW_CLASSES:
+            return linear
+        columns = linear.dense(np.arange(len(bounds))).T.copy()
+        return linear._replace(shared=np.zeros(0), present=Rows.concatenate([]), columns=columns)
 
     def dense(self, profiles: Array) -> Array:
         """Return what one feature of each profile adds to each class: (profiles, classes)."""
+        if self.columns is not None:
+            return self.columns.take(profiles, axis=1).T
         table = self.present.take(profiles).dense(self.base.shape[1])
         if self.absent.any():
             table += self.absent.take(self.bounds[1:].searchsorted(profiles, "right"), axis=0)
@@ -53,6 +60,8 @@ class Linear(NamedTuple):
 
     def times(self, matrix: Matrix, profiles: Array, size: int) -> Array:
         """Return the sums, (classes, size), given the profile of each of the matrix's features."""
+        if self.columns is not None:
+            return _product(matrix, self.columns, profiles, size)
         classes, is_used = self.base.shape[1], np.zeros(len(self.shared), bool)
         is_used[profiles] = True
         used = where(is_used)
@@ -66,18 +75,23 @@ class Linear(NamedTuple):
             return scores
         places = np.empty(len(is_used), np.intp)
         places[used] = np.arange(len(used))
-        rows, table = places.take(profiles), self.dense(used)
-        if classes > _FEW_CLASSES and len(matrix.documents) * classes > _FEW_PRODUCTS:
-            from scipy.sparse import coo_array
+        return _product(matrix, self.dense(used).T, places.take(profiles), size)
 
-            entries = matrix.documents, rows.repeat(matrix.uses)
-            values = np.ones(len(entries[0])) if matrix.values is None else matrix.values * 1.0
-            product: Array = coo_array((values, entries), (size, len(used))) @ table
-            return product.T
-        scores = np.empty((classes, size))
-        for score, column in zip(scores, table.T, strict=True):
-            score[:] = sums(matrix.documents, matrix.spread(column.take(rows)), size)
-        return scores
+
+def _product(matrix: Matrix, columns: Array, rows: Array, size: int) -> Array:
+    """Multiply a matrix by weights, (classes, rows), of which each of its features has a row."""
+    classes = len(columns)
+    if classes > _FEW_CLASSES and len(matrix.documents) * classes > _FEW_PRODUCTS:
+        from scipy.sparse import coo_array
+
+        entries = matrix.documents, rows.repeat(matrix.uses)
+        values = np.ones(len(entries[0])) if matrix.values is None else matrix.values * 1.0
+        product: Array = coo_array((values, entries), (size, columns.shape[1])) @ columns.T
+        return product.T
+    scores = np.empty((classes, size))
+    for score, column in zip(scores, columns, strict=True):
+        score[:] = sums(matrix.documents, matrix.spread(column.take(rows)), size)
+    return scores
 
 
 class Weights(NamedTuple):

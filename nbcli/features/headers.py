@@ -8,7 +8,7 @@ import numpy as np
 
 from nbcli.arrays import Array, offsets, ranges, run_bounds, where, widths
 from nbcli.features.occurrences import Occurrences, every, pairs
-from nbcli.features.tokens import BYTES, Spans, byte_table, token_bounds, word_bytes
+from nbcli.features.tokens import Spans, byte_table, word_bytes
 from nbcli.features.view import Headers, View, next_place
 from nbcli.hashing import PADDING
 
@@ -97,15 +97,16 @@ def header_words(view: View, role: Callable[[bytes], int] = usual_role) -> list[
     ends = np.minimum(headers.ends, headers.values + VALUE_BYTES)
     # A date says when a mail came and not what it is, and would tie the model to its season.
     dated = where(roles & _ENDS_IN_DATE)
-    semicolons = next_place(names.buffer == BYTES[ord(";")], headers.values[dated])
-    ends[dated] = np.minimum(ends[dated], semicolons)
+    ends[dated] = np.minimum(ends[dated], next_place(names.buffer, ";", headers.values[dated]))
 
-    starts, lengths = token_bounds(word_bytes(names.buffer, ".-"))
+    runs = run_bounds(word_bytes(names.buffer, ".-"))  # the first and the last are no word
+    starts, stops = runs[1:-1:2], runs[2::2]
     read = where(roles & _WORDS)
     firsts = starts.searchsorted(headers.values[read])
     counts = starts.searchsorted(ends[read]) - firsts
     picked, owner = ranges(firsts, counts), read.repeat(counts)
-    words = Spans(names.buffer, starts[picked], lengths[picked], names.documents[owner])
+    starts = starts[picked]
+    words = Spans(names.buffer, starts, stops[picked] - starts, names.documents[owner])
     return [[(names, owner), every(words)]]
 
 

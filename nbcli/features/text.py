@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nbcli.arrays import ONE, Array, constant, ranges, where
+from nbcli.arrays import ONE, Array, constant, offsets, ranges, where
 from nbcli.features.occurrences import Occurrences, every, listed, pairs
 from nbcli.features.tokens import BYTES, EDGE, Spans, tokenize
-from nbcli.features.view import View, next_place
+from nbcli.features.view import View
 
 # Pairs come from both ends, so that padding at one end cannot push them all out.
 PAIRS_AT_EACH_END = 100
@@ -77,8 +77,8 @@ def exact(view: View) -> list[Occurrences]:
     """Find the words with a capital or a digit, as they are written: "IT", "404"."""
     tokens, written = view.opening, view.tokens.written
     # Folding also turns line ends into spaces and a bar into a slash, which are in no word.
-    is_changed = (written != tokens.buffer) & (tokens.buffer > BYTES[ord("/")])
-    changed = where(next_place(is_changed, tokens.starts) < tokens.starts + tokens.lengths)
+    changes = offsets((written != tokens.buffer) & (tokens.buffer > BYTES[ord("/")]))
+    changed = where(changes.take(tokens.starts) < changes.take(tokens.starts + tokens.lengths))
     return [[every(tokens.take(changed)._replace(buffer=written))]]
 
 

@@ -71,13 +71,13 @@ def tokenize(*parts: Sequence[str], textbook: bool) -> list[Tokens]:
     buffer = np.frombuffer(data.translate(_TEXTBOOK if textbook else _TUNED), np.uint8)
     is_edge = buffer == BYTES[ord(EDGE)]
     if textbook:
-        starts, lengths = token_bounds(word_bytes(buffer, ""), is_edge)
+        starts, lengths = _token_bounds(word_bytes(buffer, ""), is_edge)
     else:
         word = word_bytes(buffer, "'")
         alone = (buffer != BYTES[ord(" ")]) > word
         repeats = buffer[1:] == buffer[:-1]
         alone[2:] &= ~(repeats[1:] & repeats[:-1])
-        starts, lengths = token_bounds(word, alone | is_edge)
+        starts, lengths = _token_bounds(word, alone | is_edge)
     edges = starts.searchsorted(where(is_edge))
     sizes = widths(edges)
     numbers = np.concatenate([np.arange(len(part)) for part in parts])
@@ -115,14 +115,10 @@ def word_bytes(buffer: Array, joiners: str) -> Array:
     return word
 
 
-def token_bounds(word: Array, alone: Array | None = None) -> tuple[Array, Array]:
+def _token_bounds(word: Array, alone: Array) -> tuple[Array, Array]:
     """Return the start and length of each run of `word` bytes, and of each byte `alone`."""
     before, after = word[:-1], word[1:]
-    opens, closes = after > before, before > after
-    if alone is not None:
-        opens |= alone[1:]
-        closes |= alone[:-1]
-    starts, lasts = where(opens), where(closes)
+    starts, lasts = where((after > before) | alone[1:]), where((before > after) | alone[:-1])
     lasts -= starts  # `starts` is one short here, which makes these lengths
     starts += ONE
     return starts, lasts

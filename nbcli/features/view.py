@@ -44,7 +44,7 @@ class View:
 
     @property
     def rows(self) -> Array:
-        """The documents that have a cell in the column, be it an empty one."""
+        """These are the documents that have a cell in the column, be it an empty one."""
         unknown = self._cells.unknown
         return np.arange(len(self.batch.sources)) if unknown is None else where(~unknown)
 
@@ -116,11 +116,9 @@ class Headers(NamedTuple):
         ]
 
 
-def next_place(is_wanted: Array, starts: Array) -> Array:
-    """Return the first wanted place from each start on, or else the last place of all.
-
-    The mask's last element, which must stand for padding, is overwritten.
-    """
+def next_place(buffer: Array, char: str, starts: Array) -> Array:
+    """Return where a character first comes from each start on, or else the buffer's last place."""
+    is_wanted = buffer == BYTES[ord(char)]
     is_wanted[-1] = True
     places = where(is_wanted)
     return places.take(places.searchsorted(starts))
@@ -134,7 +132,7 @@ def _find_headers(raw: Array) -> tuple[Array, Array, Array, Array]:
     is_unfolded = (following != BYTES[ord(" ")]) & (following != BYTES[ord("\t")])
     bounds = breaks[is_unfolded | parts_mails]
     starts, ends = bounds[:-1] + ONE, bounds[1:]
-    values = next_place(raw == BYTES[ord(":")], starts) + ONE
+    values = next_place(raw, ":", starts) + ONE
     real = where(values <= ends)
     starts = starts[real]
     return starts, values[real], ends[real], breaks[parts_mails][1:].searchsorted(starts)

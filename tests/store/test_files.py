@@ -1,9 +1,12 @@
 import json
 import os
+import random
 import resource
 import stat
+import string
 import subprocess
 import sys
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -65,6 +68,20 @@ def test_the_cache_is_smaller_than_its_model_and_gives_it_back_whole(kinds):
     size = CACHE.stat().st_size
     nbcli.save(cached, "model.json")
     assert CACHE.stat().st_size == pytest.approx(size, rel=0.01)
+
+
+def test_parsing_a_model_holds_little_at_once():
+    """Dovecot gives a filter 256 MB, of which Python and numpy take over 100."""
+    chance = random.Random(0)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(20_000)]
+    mails = [mail(" ".join(chance.choices(words, k=80))) for _ in range(200)]
+    write("model.json", saved_bytes(nbcli.train_texts(mails, ["ham", "spam"] * 100)))
+    tracemalloc.start()
+    try:
+        nbcli.load("model.json")
+        assert tracemalloc.get_traced_memory()[1] < 4.5 * os.path.getsize("model.json")
+    finally:
+        tracemalloc.stop()
 
 
 def test_another_reader_keeps_a_cache_of_their_own(trained, monkeypatch):
