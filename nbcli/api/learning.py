@@ -185,8 +185,10 @@ class _Plan(NamedTuple):
         is_whole = not start.labels or start.remembered().kept if self.tiny_settings else False
         if model.pool.size or not (self.tiny_settings and is_whole and tiny.is_tiny(model)):
             return model
-        model = tiny.keeping(model, self.kept, tiny.contents_of([start]) | corpus.contents)
-        return tiny.trained_again(model, self.tiny_settings)
+        contents = tiny.contents_of([start]) | corpus.contents
+        if not contents.keys() >= model.remembered().learned():  # they came amid much unread mail
+            return model
+        return tiny.trained_again(tiny.keeping(model, self.kept, contents), self.tiny_settings)
 
 
 class _Known:

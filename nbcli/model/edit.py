@@ -42,6 +42,7 @@ class Edit:
         # How many documents were counted under each label's key, and how many of them are mail.
         self._counted = Counter({label_key(label): n for label, n in model.counted.items()})
         self._mails = model.totals.mails
+        self.tells_rows_apart = tells_rows_apart(model.settings, model.totals)
         self.pools: list[Pool] = [model.pool]  # `finish` makes one of them
 
     @property

@@ -15,14 +15,14 @@ from nbcli.errors import InputError
 from nbcli.hashing import follow
 from nbcli.model.corpus import Corpus, Survey, as_they_are, nothing_to_learn
 from nbcli.model.counts import check_classes
-from nbcli.model.edit import Edit, empty_model
+from nbcli.model.edit import Edit
 from nbcli.model.examples import Examples, by_file
 from nbcli.model.model import Model
 from nbcli.model.priors import Priors, with_priors
-from nbcli.model.rows import RowsOfFile, held_out_together, tells_rows_apart
+from nbcli.model.rows import RowsOfFile, held_out_together
 from nbcli.model.splits import Folds, Latest, Places
 from nbcli.model.train import train_on
-from nbcli.model.update import held_rows
+from nbcli.model.update import are_told_apart, held_rows
 from nbcli.settings import label_key
 
 
@@ -208,15 +208,12 @@ def _originals(corpus: Corpus, survey: Survey, labels: Array) -> Array:
     settings, whole, originals = corpus.settings, len(survey.documents), np.arange(len(labels))
     if traits(settings.scorer).is_textbook or whole == len(labels):
         return originals
-    edit = Edit(empty_model(settings))
-    for examples in () if settings.text else survey.rows():
-        edit.count(examples)
     digests = np.concatenate([examples.digests for examples in survey.rows()])
     labelled = follow(digests, labels[whole:].view(np.uint64))
     order = labelled.argsort(kind="stable")
     bounds = run_bounds(labelled[order])
-    equals, are_told_apart = widths(bounds), tells_rows_apart(settings, edit.totals())
-    together = held_out_together(digests[order[bounds[:-1]]], equals, are_told_apart)
+    equals, are_distinct = widths(bounds), are_told_apart(settings, survey.rows())
+    together = held_out_together(digests[order[bounds[:-1]]], equals, are_distinct)
     since_original = ranges(0, equals) % together.repeat(equals)
     originals[whole + order] = whole + order[np.arange(len(order)) - since_original]
     return originals

@@ -43,11 +43,13 @@ class Run(NamedTuple):
         return any(label_key(other) != label_key(label) for other in self.labels)
 
 
-def in_training(found: Found) -> Lesson:
+def in_training(found: Found, has_account: bool) -> Lesson:
     """`train` takes a folder's word for all but the mail that lies there by our own verdict."""
+    place = _place_of(found.source, has_account)
+    entry = Entry(found.label, place=place if place.folder else None)
     if _lies_where_we_put_it(found, found.flagged):
-        return Lesson(found, Entry(found.label, "verdict", flagged=True), _FAR_PAST_A_FLAG)
-    return Lesson(found, Entry(found.label))
+        return Lesson(found, replace(entry, standing="verdict", flagged=True), _FAR_PAST_A_FLAG)
+    return Lesson(found, entry)
 
 
 def most_telling(copies: Sequence[Found], held: Entry | None) -> Found:
@@ -74,7 +76,9 @@ def decide(found: Found, held: Entry | None, run: Run) -> Lesson | Entry | None:
         return _deleted(found, held) if held and run.can_judge(held.label) else held
     if source.folder is None:
         return _corrected(found, held, Entry(found.label, "user", place=_last_place(held)), flagged)
-    place = Place(source.label or "", source.folder if run.has_account else "", source.flags.mark)
+    place = _place_of(source, run.has_account)
+    if held and _may_be_a_copy(found, held, place, run):
+        return held  # its place is not noted, so that to read it there will count
     if label := _users_act(found, held, place, run):
         return _corrected(found, held, Entry(label, "user", place=place), flagged)
     if held and held.is_learned:
@@ -115,15 +119,23 @@ def _users_act(found: Found, held: Entry | None, place: Place, run: Run) -> str 
     if last and label_key(last.label) != label_key(place.label):
         # A mail program's own rule may file what `filter` flagged, after we have seen it.
         is_ours = not held.is_learned and _lies_where_we_put_it(found, found.flagged)
-        # A corpus may hold a copy of a mail that is only now delivered to the account.
-        is_new = place.folder and not last.folder and (found.source.delivered or 0) > run.saved
-        return None if is_ours or (is_new and found.source.flags.unread) else place.label
+        return None if is_ours else place.label
     if not (is_correction and place.folder):
         return None
     if last and last.folder:
         return place.label if last.folder != place.folder else None
     was_refiled = place.folder != "INBOX" and (found.source.moved or 0) > run.saved
     return place.label if was_refiled else None
+
+
+def _may_be_a_copy(found: Found, held: Entry, place: Place, run: Run) -> bool:
+    """A corpus may hold a copy of a mail that is only now delivered to the account."""
+    source, last = found.source, _last_place(held)
+    if not last or last.folder or label_key(last.label) == label_key(place.label):
+        return False
+    is_new = bool(place.folder) and (source.delivered or 0) > run.saved
+    is_filed = place.mark or (is_junk(place.label) and not found.flagged)
+    return is_new and source.flags.unread and not is_filed
 
 
 def _corrected(found: Found, held: Entry | None, entry: Entry, flagged: bool) -> Lesson | Entry:
@@ -150,6 +162,11 @@ def _deleted(found: Found, held: Entry) -> Lesson | Entry:
 def _lies_where_we_put_it(found: Found, flagged: bool) -> bool:
     flags = found.source.flags
     return flagged and flags.unread and not flags.mark and is_junk(found.label)
+
+
+def _place_of(source: Source, has_account: bool) -> Place:
+    folder = source.folder if has_account else None
+    return Place(source.label or "", folder or "", source.flags.mark)
 
 
 def _last_place(held: Entry | None) -> Place | None:

@@ -5,7 +5,7 @@ which holds the document's digest and an entry.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 import msgspec
@@ -116,28 +116,34 @@ class Memory(Struct, frozen=True, eq=False):
             saved.successor = msgspec.Raw(self.successor)
         return msgspec.json.encode(saved)
 
-    def check(self, labels: Iterable[str]) -> None:
-        """Raise ValueError unless this could be the memory of a model with these labels."""
-        if not {e.label for e in self.entries if e.state == "counted"} <= set(labels):
+    def check(self, counted: dict[str, int]) -> None:
+        """Raise ValueError unless this could be the memory of a model that counted so many."""
+        remembered = Counter(self.sizes("counted"))
+        if not remembered.keys() <= counted.keys():
             raise ValueError("it remembers documents of a class that it lacks")
-        if self.kept:
-            learned = self.digests[self.having(lambda entry: entry.is_learned)]
-            if not self.kept.documents.keys() >= set(learned.tolist()):
-                raise ValueError("it has lost a document that it kept")
+        if remembered - Counter(counted) and not self.is_migrated:
+            raise ValueError("it remembers more documents than it counted")
+        if self.kept and (remembered != counted or self.learned() - self.kept.documents.keys()):
+            raise ValueError("it has lost a document that it kept")
+
+    def learned(self) -> set[int]:
+        """Give the digests of the documents that were learned."""
+        return set(self.digests[self.having(lambda entry: entry.is_learned)].tolist())
 
     def match(self, digests: Array, labels: Array, names: Sequence[str]) -> Array:
         """For each of some documents, find the copy that it is, or -1. None is found twice.
 
         `labels` are indices of `names`. A copy under the document's own label is found first.
         """
-        held_labels = self.labels_as(names).view(np.uint64)
-        found = _pair_up(follow(self.digests, held_labels), follow(digests, labels.view(np.uint64)))
-        is_free = np.ones(len(self.digests), bool)
-        is_free[found[found >= 0]] = False
-        free, left = where(is_free), where(found < 0)
-        others = _pair_up(self.digests[free], digests[left])
+        candidates = self.copies_of(np.unique(digests))
+        held = self.select(candidates)
+        held_labels = held.labels_as(names).view(np.uint64)
+        found = _pair_up(follow(held.digests, held_labels), follow(digests, labels.view(np.uint64)))
+        free, left = np.delete(np.arange(len(candidates)), found[found >= 0]), where(found < 0)
+        others = _pair_up(held.digests[free], digests[left])
         found[left[others >= 0]] = free[others[others >= 0]]
-        return found
+        copies: Array = np.append(candidates, -1)[found]
+        return copies
 
     def copies_of(self, digests: Array) -> Array:
         """Find every copy of some distinct documents, whatever its label."""
@@ -170,12 +176,12 @@ class Memory(Struct, frozen=True, eq=False):
     def changed(self, change: Callable[[Entry], Entry]) -> "Memory":
         return replace(self, entries=list(map(change, self.entries)))
 
-    def uncounted(self) -> dict[str, int]:
-        """Say how many documents of each class were learned but not counted."""
+    def sizes(self, state: State) -> dict[str, int]:
+        """Say how many documents of each class are in a state."""
         sizes = np.bincount(self.which, minlength=len(self.entries)).tolist()
         found: Counter[str] = Counter()
         for entry, size in zip(self.entries, sizes, strict=True):
-            found[entry.label] += size * (entry.state == "uncounted")
+            found[entry.label] += size * (entry.state == state)
         return dict(sorted((+found).items()))
 
     def shared_with(self, other: "Memory") -> Array:

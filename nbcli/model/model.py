@@ -168,7 +168,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     def remembering(self, memory: Memory) -> "Model":
         encoded = np.frombuffer(memory.encode(), np.uint8)
-        return msgspec.structs.replace(self, memory=encoded, uncounted=memory.uncounted())
+        return msgspec.structs.replace(self, memory=encoded, uncounted=memory.sizes("uncounted"))
 
     def remembered(self) -> Memory:
         return Memory.decode(self.memory.tobytes())

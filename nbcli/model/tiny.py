@@ -34,7 +34,9 @@ def options_of(reading: Reading) -> Kept:
 
 def settings_for(model: Model, kept: Kept, more: Iterable[Content]) -> Sizes:
     """Choose settings by a tiny model's documents together with some more."""
-    contents = (_as_asked(content, kept) for content in (*kept.documents.values(), *more))
+    more = [_as_asked(content, kept) for content in more]
+    # A sheet that has grown has the kept rows again, and repeats would hide its identifiers.
+    contents = [*(content for content in kept.documents.values() if content not in more), *more]
     rows = [row for row in contents if isinstance(row, dict) and model.settings.columns]
     present = {column_key(name) for row in rows for name in row}
     options: Any = {
@@ -77,8 +79,7 @@ def is_tiny(model: Model) -> bool:
 def keeping(model: Model, kept: Kept, contents: dict[int, Content]) -> Model:
     """Give the model with the contents of the documents that it has learned."""
     memory = model.remembered()
-    digests = memory.digests[memory.having(lambda entry: entry.is_learned)].tolist()
-    documents = {digest: _as_asked(contents[digest], kept) for digest in digests}
+    documents = {digest: _as_asked(contents[digest], kept) for digest in sorted(memory.learned())}
     return model.remembering(replace(memory, kept=replace(kept, documents=documents)))
 
 

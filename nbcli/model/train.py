@@ -20,7 +20,6 @@ from nbcli.model.examples import Examples
 from nbcli.model.lessons import in_training
 from nbcli.model.memory import Memory, combined
 from nbcli.model.model import Model
-from nbcli.model.pool import Pool
 from nbcli.model.sample import Sample
 from nbcli.model.tune import untuned
 from nbcli.notices import Notice, Notices
@@ -76,7 +75,7 @@ def merge(models: Sequence[Model], names: Sequence[str], jobs: int) -> Model:
 
 
 def prune(model: Model, least: int) -> Model:
-    """Drop the rare features of a model's text. The sample and pool have them, so those go too."""
+    """Drop the rare features of a model's text. The sample has them too, so that goes as well."""
     counts = dict(model.totals.counts)
     for field in model.settings.fields:
         reads = field.extractor in EXTRACTORS and EXTRACTORS[field.extractor].reads
@@ -88,7 +87,7 @@ def prune(model: Model, least: int) -> Model:
         counts=CountTable.of(counts), sample=Sample.empty(len(model.labels))
     )
     pruned = Model.estimate(model.settings, totals, model.tuning)
-    pruned = pruned.with_pool(Pool.empty(), model.pool_weights)
+    pruned = pruned.with_pool(model.pool, model.pool_weights)
     return replace(pruned, memory=model.memory, uncounted=model.uncounted)
 
 
@@ -102,7 +101,8 @@ def require_updatable(model: Model, name: str) -> None:
 
 
 def _finished(edit: Edit, corpus: Corpus, documents: Sequence[Found]) -> Model:
-    entries = edit.teach(corpus, list(map(in_training, documents)))
+    has_account = bool(corpus.given.reading.accounts)
+    entries = edit.teach(corpus, [in_training(found, has_account) for found in documents])
     for found, entry in zip(documents, entries, strict=True):
         if entry and not entry.is_learned:
             corpus.given.notices.meet(Notice(found.source.name, DOUBTED, "stray"))

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from nbcli.arrays import Array, sums, where
 from nbcli.batch import Batch
 from nbcli.errors import InputError
-from nbcli.model import older
+from nbcli.model import older, tiny
 from nbcli.model.corpus import Corpus, Found, Survey, as_they_are
-from nbcli.model.edit import Edit
+from nbcli.model.edit import Edit, empty_model
 from nbcli.model.examples import Examples, by_file
 from nbcli.model.lessons import Lesson, Run, decide, most_telling
 from nbcli.model.memory import Entry, Memory
@@ -22,11 +22,12 @@ from nbcli.model.predict import Prediction, Verdicts
 from nbcli.model.rows import RowsOfFile, tells_rows_apart
 from nbcli.notices import Notice
 from nbcli.read.tasks import DELETED
-from nbcli.settings import label_key
+from nbcli.settings import Settings, label_key
 
 UNREAD = "unread mail, which is learned when it is read, or after a week if the model agrees"
 
 _MOST_CHECKED = 100  # corrections, to see whether they took
+_JUDGED = 8  # batches of rows, to see whether they can be told apart
 
 
 class Change(NamedTuple):
@@ -60,6 +61,8 @@ def learn(model: Model, corpus: Corpus, survey: Survey, run: Run, all_rows: bool
     edit, outcomes = Edit(model), Counter[str]()
     older.recognise_mail(edit, corpus, survey.documents)
     conflicts = _learn_documents(edit, corpus, survey.documents, run, outcomes)
+    if tiny.is_tiny(model) and not edit.tells_rows_apart:  # it has too few rows to show that
+        edit.tells_rows_apart = are_told_apart(model.settings, islice(survey.rows(), _JUDGED))
     changes = [_learn_rows(edit, file, all_rows, outcomes) for file in _files(survey)]
     _count_rows(edit, survey, changes)
     edit.pools.append(corpus.pool())
@@ -105,11 +108,19 @@ def forget(model: Model, corpus: Corpus, survey: Survey) -> Change:
     return Change(rest, rest is not model, removed=removed, unknown=tuple(unknown))
 
 
+def are_told_apart(settings: Settings, batches: Iterable[Examples]) -> bool:
+    """Say whether a model of these rows could tell them apart."""
+    edit = Edit(empty_model(settings))
+    for examples in () if edit.tells_rows_apart else batches:
+        edit.count(examples)
+    return tells_rows_apart(settings, edit.totals())
+
+
 def held_rows(edit: Edit, file: RowsOfFile) -> Array | None:
     """For each row find the copy that the memory has, or -1. Give None if that cannot be told."""
     older.recognise_table(edit, file)
     memory = edit.memory
-    if tells_rows_apart(edit.settings, edit.model.totals):
+    if edit.tells_rows_apart:
         return memory.match(file.digests, file.labels, file.names)
     table = file.digest
     if len(same := where(memory.having(lambda entry: entry.table == table))):
@@ -134,7 +145,8 @@ def note_verdicts(model: Model, documents: Iterable[Found], entry: Entry, is_mov
             digests.append(digest)
             entries.append(replace(new, place=entry.place, flagged=True, moving_from=moving_from))
     edit.remember(Memory.of(digests, entries))
-    return edit.finish(jobs=1)
+    noted, kept = edit.finish(jobs=1), model.remembered().kept
+    return tiny.keeping(noted, kept, kept.documents) if kept and noted is not model else noted
 
 
 def _learn_documents(
@@ -257,7 +269,7 @@ def _forget_rows(edit: Edit, file: RowsOfFile) -> RowChanges:
     memory = edit.memory
     distinct, firsts = np.unique(file.digests, return_index=True)
     copies = memory.copies_of(distinct[: 0 if found is None else None])
-    if not tells_rows_apart(edit.settings, edit.model.totals):
+    if not edit.tells_rows_apart:
         table = file.digest
         copies = copies[memory.having(lambda entry: entry.table == table)[copies]]
     edit.forget(copies)

@@ -91,7 +91,7 @@ def _model(file: SavedModel) -> Model:
             require(possible, "a word is in more documents than its class has")
     counts = CountTable.concatenate(tables)
     memory = Memory.decode(file.memory)
-    memory.check(labels)
+    memory.check(dict(zip(labels, documents.tolist(), strict=True)))
     sample = unpack(msgspec.json.decode(file.sample, type=PackedSample), labels, moments)
     is_counted = settings.features != "binary" and settings.text is not None
     matrices = sample.features.matrices
