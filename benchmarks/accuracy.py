@@ -1,4 +1,4 @@
-"""Errors on public test sets, through the command line, beside other classifiers."""
+"""Count errors on public test sets, through the command line, beside other classifiers."""
 
 import json
 import random
@@ -16,29 +16,29 @@ TOKEN = rf"[{CJK}]|[^\W{CJK}]+"
 
 
 def nbcli(train, test, *options):
-    """The most probable label of each test document, and all its posteriors."""
+    """Return the most probable label of each test document, and all its posteriors."""
     run(NBCLI, "train", train.path, *options)
     lines = run(NBCLI, "classify", test.path, "--format", "json").splitlines()
     shares = [json.loads(line)["posteriors"] for line in lines]
-    return [max(own, key=own.get) for own in shares], shares
+    return [max(posteriors, key=posteriors.get) for posteriors in shares], shares
 
 
 def bogofilter(train, test):
-    """Each test document's spamicity."""
+    """Return each test document's spamicity."""
     shutil.rmtree("bogofilter", ignore_errors=True)
     Path("bogofilter").mkdir()
     command = ("bogofilter", "-C", "-d", "bogofilter", "-b")
     train_files, test_files = _as_mail(train, "train-mail"), _as_mail(test, "test-mail")
     for label, switch in (("ham", "-n"), ("spam", "-s")):
-        own = [f for f, its in zip(train_files, train.labels(), strict=True) if its == label]
-        run(*command, switch, stdin=splits.listed(own))
+        files = [f for f, its in zip(train_files, train.labels(), strict=True) if its == label]
+        run(*command, switch, stdin=splits.listed(files))
     lines = run(*command, "-TT", stdin=splits.listed(test_files), codes=(0, 1, 2)).splitlines()
     assert len(lines) == len(test_files)
     return np.array([float(line.split()[-1]) for line in lines])
 
 
 def scikit_learn(train, test):
-    """Predictions of two Naive Bayes pipelines, and of a linear SVM."""
+    """Return the predictions of two Naive Bayes pipelines, and of a linear SVM."""
     from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
     from sklearn.naive_bayes import ComplementNB, MultinomialNB
     from sklearn.pipeline import make_pipeline
@@ -50,7 +50,7 @@ def scikit_learn(train, test):
         make_pipeline(CountVectorizer(binary=True, **pairs), ComplementNB()),
         make_pipeline(TfidfVectorizer(sublinear_tf=True, **pairs), LinearSVC(random_state=0)),
     ]
-    return [one.fit(train.texts(), train.labels()).predict(test.texts()) for one in pipelines]
+    return [model.fit(train.texts(), train.labels()).predict(test.texts()) for model in pipelines]
 
 
 def fasttext(train, test):
@@ -72,33 +72,34 @@ def calibration_error(confidence, correct):
 
 
 def compare(name, pairs, repeats, with_peers):
-    """Print a set's row. Returns its true labels and each filter's spam probabilities."""
+    """Print a set's row, and return its true labels and each filter's spam probabilities."""
     truth, shares, spamicity, said = [], [], [], {}
     for train, test in pairs:
         truth += test.labels()
-        labels, own_shares = nbcli(train, test)
-        shares += own_shares
+        labels, test_shares = nbcli(train, test)
+        shares += test_shares
         found = {"nbcli": labels}
         if with_peers:
             found |= zip(("counts", "complement", "svm"), scikit_learn(train, test), strict=True)
             found["fasttext"] = fasttext(train, test)
         if with_peers and set(truth) == {"ham", "spam"}:
-            own = bogofilter(train, test)
-            spamicity += own.tolist()
-            found["bogofilter"] = np.where(own > 0.5, "spam", "ham")
+            scores = bogofilter(train, test)
+            spamicity += scores.tolist()
+            found["bogofilter"] = np.where(scores > 0.5, "spam", "ham")
         for who, labels in found.items():
             said.setdefault(who, []).extend(labels)
     truth = np.array(truth)
     errors = {who: round((truth != labels).sum() / repeats) for who, labels in said.items()}
     if with_peers:
         errors["bayes"] = min(errors["counts"], errors["complement"])
-    confidence = np.array([max(own.values()) for own in shares])
+    confidence = np.array([max(posteriors.values()) for posteriors in shares])
     row(
         f"{name} ({len(truth) // repeats:,})",
         *(errors.get(who, "") for who in ("nbcli", "bogofilter", "bayes", "fasttext", "svm")),
         f"{calibration_error(confidence, truth == said['nbcli']):.2%}",
     )
-    return truth, {"nbcli": [own.get("spam") for own in shares], "bogofilter": spamicity}
+    of_spam = [posteriors.get("spam") for posteriors in shares]
+    return truth, {"nbcli": of_spam, "bogofilter": spamicity}
 
 
 def cut_offs(truth, spam_probabilities):
@@ -111,7 +112,7 @@ def cut_offs(truth, spam_probabilities):
 
 
 def padding(corpora):
-    """Fold 0's spam with 500 words of prose that is neither: news, film reviews, newsgroups."""
+    """Pad fold 0's spam with 500 words of news, film reviews or newsgroup posts."""
     train, test = next(splits.folds(corpora))
     spams = [f for f in test.files() if f.parent.name == "spam" and splits.is_plainly_encoded(f)]
     posts = splits.Part(corpora / "20news/test").texts()
@@ -139,7 +140,7 @@ def padding(corpora):
 
 
 def published(corpora):
-    """Textbook variants against figures that others have published."""
+    """Set textbook variants against figures that others have published."""
     heading("Textbook model", "accuracy", "published")
     reviews = [corpora / "text/rt-polarity" / name for name in ("train.csv", "test.csv")]
     binary = ("--folds", 10, "--variant", "multinomial", "--features", "binary")

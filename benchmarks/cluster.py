@@ -1,61 +1,82 @@
-"""What passes through the process that trains or classifies on a Dask cluster."""
+"""Measure what passes through the process that trains or classifies on a Dask cluster."""
 
 import pickle
 import re
-from concurrent.futures import Executor, Future
 from functools import partial
-from pathlib import Path
 from time import thread_time
 
-from distributed import Client, LocalCluster
+from distributed import Client, Future, LocalCluster
 
 import nbcli
 from benchmarks import harness, inputs
+from benchmarks.wide import megabytes
+from nbcli.read.tasks import Task
 from nbcli.store.to_json import dump
 
 WORKERS = 4
 
 
-class Metered(Executor):
-    """Counts the bytes of each call and of its result."""
+class MeteredClient(Client):
+    """This Dask client keeps each call's arguments and future, to be weighed after the job."""
 
-    def __init__(self, executor):
-        self.executor, self.sent, self.received = executor, [], []
+    def start_metering(self):
+        self.calls = []
 
     def submit(self, function, *arguments, **keywords):
-        self.sent.append(sum(len(one) for one in arguments if isinstance(one, bytes)))
-        future, counted = self.executor.submit(function, *arguments, **keywords), Future()
-        future.add_done_callback(partial(self._count, counted))
-        return counted
+        future = super().submit(function, *arguments, **keywords)
+        self.calls.append((arguments, future))
+        return future
 
-    def _count(self, counted, future):
-        self.received.append(len(pickle.dumps(future.result(), pickle.HIGHEST_PROTOCOL)))
-        counted.set_result(future.result())
+    def traffic(self):
+        """Return the number of tasks, and the bytes of tasks, of shared work and of results."""
+        tasks = sent = shared = received = 0
+        for arguments, future in self.calls:
+            size = pickled_size([value for value in arguments if not isinstance(value, Future)])
+            if isinstance(arguments[-1], Task):
+                tasks, sent = tasks + 1, sent + size
+                received += pickled_size(future.result())
+            else:
+                shared += size
+        return tasks, sent, shared, received
 
 
-def size_of(source):
-    path = Path(source)
-    return sum(file.stat().st_size for file in [path, *path.rglob("*")] if file.is_file())
+def pickled_size(value):
+    return len(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
 
 
-def report(job, source, metered, same, seconds):
-    copies = [size for size in metered.sent if size > 1 << 20]
-    sizes = size_of(source), sum(metered.sent) - sum(copies), sum(copies), sum(metered.received)
-    megabytes = (f"{size / 1e6:.2f}" for size in sizes)
-    harness.row(f"{job} {source}", *megabytes, len(copies), f"{seconds:.1f}", same)
+def classified(model, source, executor=None):
+    return list(nbcli.classify_files(model, source, executor=executor))
+
+
+def saved(model):
+    return b"".join(dump(model))
+
+
+def confidences(verdicts):
+    return [verdict.confidence for verdict in verdicts]
 
 
 def measure(client, source):
-    alone = nbcli.train(source)
-    metered, start = Metered(client.get_executor()), thread_time()
-    model = nbcli.train(source, executor=metered)
-    seconds = thread_time() - start
-    report("train", source, metered, b"".join(dump(model)) == b"".join(dump(alone)), seconds)
-
-    expected = [one.confidence for one in nbcli.classify_files(model, source)]
-    metered, start = Metered(client.get_executor()), thread_time()
-    found = [one.confidence for one in nbcli.classify_files(model, source, executor=metered)]
-    report("classify", source, metered, found == expected, thread_time() - start)
+    model = nbcli.train(source)
+    verdicts = classified(model, source)
+    for name, job, outcome, alone in (
+        ("train", partial(nbcli.train, source), saved, model),
+        ("classify", partial(classified, model, source), confidences, verdicts),
+    ):
+        client.start_metering()
+        start = thread_time()
+        result = job(executor=client)
+        seconds, is_same = thread_time() - start, outcome(result) == outcome(alone)
+        tasks, *sizes = client.traffic()
+        traffic = (f"{size / 1e6:.2f}" for size in sizes)
+        harness.row(
+            f"{name} {source}",
+            f"{megabytes(source):.2f}",
+            tasks,
+            *traffic,
+            f"{seconds:.1f}",
+            is_same,
+        )
 
 
 def main():
@@ -66,19 +87,19 @@ def main():
     with (
         harness.workplace(given.keep),
         LocalCluster(n_workers=WORKERS, threads_per_worker=1, **local) as cluster,
-        Client(cluster) as client,
+        MeteredClient(cluster) as client,
     ):
         harness.heading(
-            *("Job", "input MB", "tasks MB", "model MB", "results MB", "copies of the model"),
+            *("Job", "input MB", "tasks", "tasks MB", "shared MB", "results MB"),
             *("caller's CPU s", "as in one process"),
         )
-        for source in (
-            inputs.mailboxes("mail-1x", corpora, 1),
-            inputs.mailboxes("mail-10x", corpora, 10),
-            inputs.text_table("rows.csv", corpora, "rt-polarity", 300_000),
+        for name, make, *arguments in (
+            ("mail-1x", inputs.mailboxes, 1),
+            ("mail-10x", inputs.mailboxes, 10),
+            ("rows.csv", inputs.text_table, "rt-polarity", 300_000),
         ):
-            if re.search(given.only, source):
-                measure(client, source)
+            if re.search(given.only, name):
+                measure(client, make(name, corpora, *arguments))
 
 
 if __name__ == "__main__":

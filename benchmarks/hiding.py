@@ -1,4 +1,4 @@
-"""Measures what a sender gains by hiding good words or passing a limit, and the worst mail."""
+"""Measure what a sender gains by hiding good words or passing a limit, and the worst mail."""
 
 import base64
 import email
@@ -84,7 +84,7 @@ def flagged(model, spams, content):
 
 
 def above(markup):
-    """Put markup above a spam, on a background of its own, as the spam may have any colour."""
+    """Put markup above a spam, on a white background, as the spam may have any colour."""
     ground = "<table style='background:#fff;color:#000;font-size:16px'><td>"
     return lambda html: f"{UTF8_HTML}\n{ground}{markup}</table>{html}"
 

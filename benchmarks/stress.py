@@ -1,4 +1,4 @@
-"""The long runs of the trials that the tests run briefly, on a model of real mail."""
+"""Run at length, on a model of real mail, the trials that the tests run briefly."""
 
 import subprocess
 from concurrent.futures import ThreadPoolExecutor

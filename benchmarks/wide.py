@@ -1,4 +1,4 @@
-"""Every interface on inputs that nothing was tuned to, in search of a path that is out of line."""
+"""Time every interface on inputs that nothing was tuned to, to find any that is out of line."""
 
 import base64
 import random
@@ -10,6 +10,9 @@ from benchmarks.harness import NBCLI, arguments, heading, require, row, workplac
 from benchmarks.timing import Job, race
 
 MILLION = 1_000_000
+ANEW = "rm -f model.json .model.json.*"
+PYTHON = f"{sys.executable} -c"
+SWEEP = 'import nbcli; nbcli.sweep("swept.json", account="swept")'
 
 
 @inputs.once
@@ -21,7 +24,7 @@ def tiny_files(path, corpora):
 
 @inputs.once
 def mail_with_attachments(path, corpora):
-    """300 mails with a megabyte attached."""
+    """Write 300 mails with a megabyte attached."""
     path.mkdir()
     texts = [text for _, text in inputs.short_texts(corpora, "rt-polarity", 5000)]
     chance = random.Random(0)
@@ -37,7 +40,7 @@ def mail_with_attachments(path, corpora):
 
 @inputs.once
 def cyrillic_lines(path, english):
-    """English spelled in Russian letters: the bytes of Russian, if not its words."""
+    """Spell English in Russian letters, which gives the bytes of Russian, if not its words."""
     parts = (line.partition(" ") for line in Path(english).read_text().split("\n")[:-1])
     path.write_text(
         "".join(f"{a} {text.lower().translate(inputs.TO_CYRILLIC)}\n" for a, _, text in parts)
@@ -46,7 +49,7 @@ def cyrillic_lines(path, english):
 
 @inputs.once
 def many_classes(path, english):
-    """Each of Banking77's classes split in 13 at random."""
+    """Split each of Banking77's classes in 13 at random."""
     chance, lines = random.Random(0), Path(english).read_text().split("\n")[:100_000]
     path.write_text(
         "".join(line.replace(" ", f"{chance.randrange(13)} ", 1) + "\n" for line in lines)
@@ -54,7 +57,7 @@ def many_classes(path, english):
 
 
 def corpora_to_try(corpora):
-    """A name, a source, and options for training."""
+    """Yield the name, source and options of each input."""
     lines = "--read-as lines"
     sms = inputs.lines("sms-labelled", corpora, "sms", MILLION, True)
     banking = inputs.lines("banking77-labelled", corpora, "banking77", MILLION, True)
@@ -82,7 +85,8 @@ def timed(command, runs, before=""):
     return race([job], runs)[0]
 
 
-def size_of(source):
+def megabytes(source):
+    """Return the size of a file, or of all that is in a folder."""
     path = Path(source)
     return sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file()) / 1e6
 
@@ -90,14 +94,14 @@ def size_of(source):
 def shapes(corpora, runs):
     heading("Input", "MB", "train", "model MB", "classify --format label")
     for name, source, options in corpora_to_try(corpora):
-        train = timed(f"{NBCLI} train {source} {options}", runs, "rm -f model.json")
+        train = timed(f"{NBCLI} train {source} {options}", runs, ANEW)
         classify = timed(f"{NBCLI} classify {source} {options} --format label", runs)
-        row(name, f"{size_of(source):.0f}", train, f"{size_of('model.json'):.0f}", classify)
+        row(name, f"{megabytes(source):.0f}", train, f"{megabytes('model.json'):.0f}", classify)
 
 
 @inputs.once
 def sheets(path, corpora, count):
-    """One table of a text, a category and a number, in each format, and in two halves."""
+    """Write a table of a text, a category and a number in each format, and in some parts."""
     import pandas
 
     path.mkdir()
@@ -109,40 +113,99 @@ def sheets(path, corpora, count):
     frame.to_json(path / "a.json", orient="records")
     frame[::2].to_csv(path / "even.csv", index=False)
     frame[1::2].to_csv(path / "odd.csv", index=False)
+    few = frame.assign(label=frame.label.where(frame.index < 50))
+    few.to_csv(path / "few.csv", index=False)
+    few.to_excel(path / "few.xlsx", index=False)
+    frame[["label", "text"]][:50].to_csv(path / "labelled.csv", index=False)
+    (path / "unlabelled.txt").write_text("".join(f"{text}\n" for text in frame.text[50:]))
+    frame[["label", "start"]].to_csv(path / "categories.csv", index=False)
 
 
-def jobs(corpora, scale):
-    """A name and a command. Each may use what the ones before it made."""
+@inputs.once
+def account_with_new_mail(path, corpora, count):
+    """Write a Maildir in which a tenth of the mail, spam included, is new in the inbox."""
+    inputs.account(str(path), corpora, count)
+    for file in sorted(path.glob("**/cur/*0.mail:2,S")):
+        file.rename(path / "new" / file.name.partition(":")[0])
+
+
+def mail_jobs(corpora, scale):
+    """Yield the name and command of each job. A job may use what those before it made."""
     mail = inputs.account(f"account-{scale}", corpora, 600 * scale)
-    rows, python = sheets(f"sheets-{scale}", corpora, 5000 * scale), f"{sys.executable} -c"
-    load = f'import nbcli, pandas; frame = pandas.read_csv("{rows}/a.csv")'
+    unswept = account_with_new_mail(f"unswept-{scale}", corpora, 600 * scale)
     Path("list").write_text("".join(f"{file}\n" for file in Path(mail).glob("cur/*")))
-    yield "learn --account", f"rm -f model.json; {NBCLI} learn --account {mail}"
+    yield "learn --account", f"{NBCLI} learn --account {mail}", ANEW
     yield "classify --files-from", f"{NBCLI} classify --files-from list"
     call = f'import nbcli; list(nbcli.classify_files(nbcli.load("model.json"), "{mail}"))'
-    yield "classify_files in the API", f"{python} '{call}'"
+    yield "classify_files in the API", f"{PYTHON} '{call}'"
     yield "nbcli-bogofilter -T -b", f"{NBCLI}-bogofilter -d . -T -b < list; [ $? -lt 3 ]"
     yield "filter one mail", f"{NBCLI} filter --strict < $(head -n 1 list)"
     yield "evaluate --hold-out", f"{NBCLI} evaluate --account {mail} --hold-out 0.25"
-    yield "prune", f"cp model.json old.json; {NBCLI} prune -m old.json"
+    yield "prune", f"{NBCLI} prune -m old.json", "cp model.json old.json"
+    reset = f"rm -rf swept swept.json .swept.json.*; cp -a {unswept} swept"
+    swept = "-m swept.json --account swept"
+    yield "sweep in the API", f"{PYTHON} '{SWEEP}'", reset
+    yield "a first sweep", f"{NBCLI} sweep {swept}", reset
+    yield "sweep with nothing new", f"{NBCLI} sweep {swept}"
+    yield "review", f"{NBCLI} review {swept}"
+    yield "review in the API", f"{PYTHON} '{SWEEP.replace('sweep', 'review')}'"
+
+
+def table_jobs(corpora, scale):
+    rows = sheets(f"sheets-{scale}", corpora, 5000 * scale)
+    load = f'import nbcli, pandas; frame = pandas.read_csv("{rows}/a.csv")'
     for suffix in ("xlsx", "parquet", "json", "csv"):
-        yield f"train on .{suffix}", f"rm model.json; {NBCLI} train {rows}/a.{suffix}"
+        yield f"train on .{suffix}", f"{NBCLI} train {rows}/a.{suffix}", ANEW
     yield "classify a pipe of rows", f"cat {rows}/a.csv | {NBCLI} classify --top 2"
-    yield "classify -o --fill", f"{NBCLI} classify {rows}/a.csv -o out.csv --fill"
     yield "learn a sheet again", f"{NBCLI} learn {rows}/a.csv"
     halves = [f"{NBCLI} train {rows}/{half}.csv -m {half}.json" for half in ("even", "odd")]
     yield "train halves and merge", " && ".join([*halves, f"{NBCLI} merge even.json odd.json"])
-    yield "train on a frame", f"{python} '{load}; nbcli.train(frame)'"
+    yield "train on a frame", f"{PYTHON} '{load}; nbcli.train(frame)'"
     fitted = 'NaiveBayes().fit(frame.drop(columns="label"), frame.label)'
     estimator = (
         f'from nbcli.sklearn import NaiveBayes; {fitted}.predict(frame.drop(columns="label"))'
     )
-    yield "the estimator", f"{python} '{load}; {estimator}'"
+    yield "the estimator", f"{PYTHON} '{load}; {estimator}'"
+
+
+def labelling_jobs(corpora, scale):
+    """Yield the jobs of a user who has 50 labels."""
+    rows = sheets(f"sheets-{scale}", corpora, 5000 * scale)
+    unlabelled = f"{rows}/labelled.csv --unlabelled {rows}/unlabelled.txt"
+    yield "train --unlabelled", f"{NBCLI} train {unlabelled}", ANEW
+    load = f'import nbcli, pandas; frame = pandas.read_csv("{rows}/few.csv")'
+    yield "train on a frame with blank rows", f"{PYTHON} '{load}; nbcli.train(frame)'"
+    fit = "NaiveBayes().fit(frame.text, frame.label.astype(object).fillna(-1))"
+    estimator = f"{load}; from nbcli.sklearn import NaiveBayes; {fit}"
+    yield "the estimator with blank rows", f"{PYTHON} '{estimator}'"
+    yield "train on a sheet with blank rows", f"{NBCLI} train {rows}/few.csv", ANEW
+    yield "classify by that model", f"{NBCLI} classify {rows}/a.csv"
+    for suffix in ("csv", "xlsx"):
+        fill = f"{NBCLI} classify {rows}/few.{suffix} --fill -o out.{suffix}"
+        yield f"--fill to .{suffix}", fill, f"rm -f out.{suffix}"
+    for name, sheet in (("filled", "out.csv"), ("finished", f"{rows}/a.csv")):
+        yield (
+            f"learn a {name} sheet",
+            f"{NBCLI} learn {sheet} -m old.json",
+            "cp model.json old.json",
+        )
+    categories = f"{rows}/categories.csv --column start=category"
+    started = f"{ANEW}; {NBCLI} train {categories}"
+    yield "learn --all-rows", f"{NBCLI} learn --all-rows {categories}", started
+
+
+def timings(corpora, scale, runs):
+    """A job's command may be followed by another, which prepares each run and is not timed."""
+    return {
+        name: timed(command, runs, *before)
+        for jobs in (mail_jobs, table_jobs, labelling_jobs)
+        for name, command, *before in jobs(corpora, scale)
+    }
 
 
 def growth(corpora, runs):
     heading("Job", "600 mails or 5,000 rows", "ten times as many", "ratio")
-    small, large = ({n: timed(job, runs) for n, job in jobs(corpora, s)} for s in (1, 10))
+    small, large = timings(corpora, 1, runs), timings(corpora, 10, runs)
     for name, timing in small.items():
         row(name, timing, large[name], f"{large[name].wall / timing.wall:.1f}")
 
