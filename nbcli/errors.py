@@ -1,8 +1,8 @@
-"""Failures that a user can act on. Every message names the cause and the remedy."""
+"""A user can act on these failures. Every message names the cause and the remedy."""
 
 
 class NbcliError(Exception):
-    """The base of every error that nbcli raises on purpose."""
+    """This is the base of every error that nbcli raises on purpose."""
 
 
 class OptionError(NbcliError):
@@ -29,6 +29,7 @@ class ModelError(NbcliError):
 
     @property
     def fault(self) -> str:
+        """This is the message without its remedy."""
         return str(self.args[0])
 
     def __str__(self) -> str:
@@ -40,7 +41,7 @@ class DamagedModelError(ModelError):
 
 
 def in_words(error: BaseException) -> str:
-    """One line for a log, about a failure of ours or of anything else."""
+    """Describe any failure in one line, for a log."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):

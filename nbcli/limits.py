@@ -1,4 +1,4 @@
-"""What nbcli refuses, so that no input can exhaust the machine. See docs/inputs.md."""
+"""These limits keep any input from exhausting the machine. See docs/inputs.md."""
 
 MB = 1 << 20
 
@@ -13,7 +13,7 @@ SHEET_CELLS = 30_000_000  # from A1 to the last one used
 JUDGED_BYTES = 1024 * MB  # of a table, to tell the kinds of its columns
 FOLDER_DEPTH = 100
 
-# What is read of a mail, which is never refused.
+# A mail is never refused, but no more than this is read of it.
 HEADER_BYTES = MB // 4
 MAIL_TEXT = MB  # characters
 MIME_DEPTH = 32
@@ -31,7 +31,7 @@ LEAST_ALPHA, MOST_ALPHA = 1e-100, 1e100
 
 FILTER_SECONDS = 120  # for a verdict, after which the mail goes on without one
 
-# The server's.
+# These are the server's.
 CONNECTIONS = 256
 REQUEST_SECONDS = 30  # to send a request, and again to take the reply
 REQUEST_BYTES = 256 * MB  # after decompression; the most that spamc sends

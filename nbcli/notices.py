@@ -1,7 +1,7 @@
 """Whatever gives no document gives a notice, and a listener hears of it."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nbcli.errors import InputError
 
@@ -14,11 +14,12 @@ class Notice(NamedTuple):
     # "stray": found in a folder and not a document, which is nobody's mistake.
     # "refused": a document that cannot be used. "failed": it might be one, but cannot be read.
     # "note": the document is used, but the user should know how.
-    severity: str = "refused"
+    severity: Literal["stray", "refused", "failed", "note"] = "refused"
     times: int = 1  # `source` is the first of so many
 
     @property
     def size(self) -> int:
+        """A notice takes up no room in a task, where it travels among the sources."""
         return 0
 
     def __str__(self) -> str:
@@ -40,13 +41,15 @@ class Listener:
         """Hear that another `size` bytes were read."""
 
     def error(self, message: str) -> None:
-        """A source cannot be used. If this returns, the work goes on without it."""
+        """Hear that a source cannot be used. If this returns, the work goes on without it."""
         raise InputError(message)
 
 
 class Notices:
-    """Labelled documents make one result, which can do without a refused one and is followed by
-    a tally. Any others each have an answer, so a refusal is an error and notes come at once.
+    """This decides when the listener hears of each notice.
+
+    A job on labelled documents can do without a refused one, and ends with a tally. Any other job
+    owes an answer for each document, so a refusal is an error and notes come at once.
     """
 
     def __init__(self, listener: Listener, labelled: bool, is_routine: bool = False) -> None:
@@ -78,12 +81,10 @@ class Notices:
     def times(self, reason: str) -> int:
         return self.by_reason[reason].times if reason in self.by_reason else 0
 
-    def notes(self) -> list[str]:
-        return [notice.message for notice in self.by_reason.values()]
-
     def tell(self) -> None:
-        for note in self.notes():
-            self._listener.note(note)
+        """Tell the listener of each reason once, with its tally."""
+        for notice in self.by_reason.values():
+            self._listener.note(notice.message)
 
     def tell_failures(self) -> None:
         if self._failures:
@@ -93,4 +94,4 @@ class Notices:
 
     def as_clauses(self) -> str:
         """Give the notes, to follow an error that they may explain."""
-        return "".join(f"; {note}" for note in self.notes())
+        return "".join(f"; {notice.message}" for notice in self.by_reason.values())

@@ -1,4 +1,4 @@
-"""Verdicts for documents and files."""
+"""These functions give verdicts on documents and files."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -36,7 +36,7 @@ def classify_many(
     priors: Priors = None,
     **options: Unpack[Options],
 ) -> Iterator[Prediction]:
-    """A prediction for each document, in order. Much faster than `classify` in a loop."""
+    """Classify each document, in order. This is much faster than `classify` in a loop."""
     return _predictions(
         with_priors(model, priors), Input(options, documents=documents), min_confidence
     )
@@ -50,7 +50,7 @@ def classify_files(
     priors: Priors = None,
     **options: Unpack[Options],
 ) -> Iterator[Prediction]:
-    """A prediction for each document in some files, folders, mailboxes or tables."""
+    """Classify each document in some files, folders, mailboxes or tables."""
     return _predictions(with_priors(model, priors), Input(options, sources), min_confidence)
 
 

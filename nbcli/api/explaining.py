@@ -1,4 +1,4 @@
-"""The reasons for a verdict."""
+"""A verdict is explained here."""
 
 from functools import partial
 from typing import Unpack
@@ -19,7 +19,7 @@ def explain(
     priors: Priors = None,
     **options: Unpack[Options],
 ) -> Explanation:
-    """A document's verdict, with the `top` features that decided it."""
+    """Return a document's verdict, with the `top` features that decided it."""
     given = Input({**options, "executor": None}, documents=[document])  # one is not worth sending
     work = partial(
         explain_batch, with_priors(model, priors), top=top, min_confidence=min_confidence

@@ -1,4 +1,4 @@
-"""A number's size as a feature: the range that it falls in, among ranges of equal frequency."""
+"""A number's feature is the range that it falls in, among ranges of equal frequency."""
 
 import numpy as np
 

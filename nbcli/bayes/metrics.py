@@ -1,4 +1,4 @@
-"""How good some predictions were. Each agrees with scikit-learn's where that has one."""
+"""These metrics judge predictions, and agree with scikit-learn's where it has them."""
 
 from typing import NamedTuple
 
@@ -65,12 +65,10 @@ def auc(is_positive: Array, scores: Array) -> float | None:
 
 def calibration(confidence: Array, correct: Array) -> list[Bin]:
     """Bin documents by the top label's posterior, at equal widths. Empty bins are left out."""
-    bins = (np.ceil(confidence * CALIBRATION_BINS).astype(np.intp) - 1).clip(
-        0, CALIBRATION_BINS - 1
-    )
-    sizes, claimed, right = (
-        sums(bins, x, CALIBRATION_BINS).tolist() for x in (None, confidence, correct)
-    )
+    bins = np.ceil(confidence * CALIBRATION_BINS).astype(np.intp).clip(1, CALIBRATION_BINS) - 1
+    sizes = sums(bins, None, CALIBRATION_BINS).tolist()
+    claimed = sums(bins, confidence, CALIBRATION_BINS).tolist()
+    right = sums(bins, correct, CALIBRATION_BINS).tolist()
     return [
         Bin(i / CALIBRATION_BINS, (i + 1) / CALIBRATION_BINS, int(n), claimed[i] / n, right[i] / n)
         for i, n in enumerate(sizes)
@@ -84,6 +82,7 @@ def calibration_error(bins: list[Bin]) -> float:
 
 
 def thresholds(confidence: Array, correct: Array) -> list[Threshold]:
+    """Say what each of some values of --min-confidence would have caught and cost."""
     return [
         Threshold(
             least,

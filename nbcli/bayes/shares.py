@@ -1,4 +1,4 @@
-"""A table's cell as evidence: how much likelier its value makes each class than the prior does.
+"""A table's cell scores by how much likelier its value makes each class than the prior does.
 
     score[c] = log(q[c] / p[c])        q[c] = (n[c] + s p[c]) / (sum of n + s)
 

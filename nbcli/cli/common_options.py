@@ -1,4 +1,4 @@
-"""The options that `filter` shares with the other commands. It starts without numpy."""
+"""The options that `filter` shares are kept apart, since it must start without numpy."""
 
 import math
 import os

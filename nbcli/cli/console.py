@@ -1,4 +1,4 @@
-"""The two streams: results go to stdout, and all else to stderr."""
+"""Results go to stdout, and everything else to stderr."""
 
 import os
 import sys
@@ -34,7 +34,7 @@ def log(message: str) -> None:
 
 
 def printable(text: str) -> str:
-    """Text that cannot break a line or a column, or drive a terminal."""
+    """Escape whatever could break a line or a column, or drive a terminal."""
     if text.isprintable():
         return text
     return "".join([char if _shows(char) else _escaped(char) for char in text])
@@ -51,7 +51,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def _escaped(char: str) -> str:
-    """Python holds a byte of a file name that is not UTF-8 as a surrogate."""
+    """Return an escape. A surrogate stands for a byte of a file name that is not UTF-8."""
     is_byte = "\udc80" <= char <= "\udcff"
     return f"\\x{ord(char) & 0xFF:x}" if is_byte else char.encode("unicode_escape").decode()
 

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Several commands share these options."""
 
 import os
 from collections.abc import Sequence
@@ -21,7 +21,8 @@ FORMATS = ("table", "tsv", "csv", "json", "label")
 def _column_kinds(_: click.Context, __: click.Parameter, pairs: Sequence[str]) -> dict[str, str]:
     if not all("=" in pair for pair in pairs):
         raise click.BadParameter("write it as NAME=KIND, such as zip=category")
-    return {name: kind.strip().lower() for name, kind in (p.rsplit("=", 1) for p in pairs)}
+    parts = (pair.rpartition("=") for pair in pairs)
+    return {name: kind.strip().lower() for name, _, kind in parts}
 
 
 def _alpha(_: click.Context, __: click.Parameter, value: str | None) -> float | str | None:
@@ -40,8 +41,14 @@ accounts = together(
         multiple=True,
         help="A whole mail account: junk is spam; trash, drafts and sent are left out. Repeatable.",
     ),
-    click.option("--password-command", metavar="CMD", help="Prints the account's password."),
-    click.option("--token-command", metavar="CMD", help="Prints an access token, for XOAUTH2."),
+    click.option(
+        "--password-command",
+        metavar="CMD",
+        help="Prints the IMAP password.  [default: ~/.netrc, else a prompt]",
+    ),
+    click.option(
+        "--token-command", metavar="CMD", help="Prints an IMAP access token, for XOAUTH2."
+    ),
     click.option(
         "-j",
         "--jobs",
@@ -173,7 +180,7 @@ def top(what: str) -> Decorator:
 
 
 def or_stdin(sources: Sequence[str], texts: Sequence[str] = ()) -> Sequence[str]:
-    """With nothing named, a pipe is read. A terminal is not waited for."""
+    """Return the sources or, if nothing is named, standard input, unless that is a terminal."""
     given = click.get_current_context().params
     if sources or texts or given["account"] or given["files_from"] is not None:
         return sources

@@ -1,9 +1,8 @@
-"""Notes and a progress bar on stderr."""
+"""Notes and a progress bar are shown on stderr."""
 
 import os
 import time
 from collections.abc import Sequence
-from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from nbcli.cli.console import complain, say
@@ -13,8 +12,8 @@ from nbcli.read.arguments import total_size
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-_PATIENCE = 0.5  # seconds of work before a bar is worth showing
-_REDRAW = 0.1
+_BAR_DELAY = 0.5  # seconds of work before a bar is worth showing
+_REDRAW = 0.1  # seconds
 
 
 class Reporter(Listener):
@@ -25,13 +24,13 @@ class Reporter(Listener):
         self._answers, self.failed = answers, False
         self._quiet, self._sources, self._done = quiet, sources, 0
         shows_bar = not quiet and os.isatty(2) and not (answers and os.isatty(1))
-        self._due = time.monotonic() + _PATIENCE if shows_bar else float("inf")
+        self._due = time.monotonic() + _BAR_DELAY if shows_bar else float("inf")
         self._bar: Progress | None = None
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self.clear()
 
     def note(self, message: str) -> None:

@@ -1,4 +1,4 @@
-"""What the commands that write a model say about it."""
+"""The commands that write a model describe it in these words."""
 
 from collections.abc import Mapping, Sequence
 
@@ -15,9 +15,10 @@ def by_label(counts: Mapping[str, int]) -> str:
     return ", ".join(pattern.format(count, label) for label, count in counts.items())
 
 
-def some(sources: Sequence[str]) -> str:
-    more = len(sources) - _MOST_NAMED
-    return ", ".join(sources[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def some(names: Sequence[str]) -> str:
+    """List the first few names, and say how many more there are."""
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def contents(model: Model) -> str:
@@ -26,14 +27,14 @@ def contents(model: Model) -> str:
 
 
 def description(model: Model) -> str:
-    parts = [f"{model.variant} model of {contents(model)}"]
-    if model.tables:
-        facts = ["tuned"] * bool(model.tuning.documents)
-        facts += [f"alpha {model.tuning.alpha:g}"] * model.has_alpha
-        parts.append(
-            "; ".join(filter(None, [plural(model.vocabulary, "feature"), ", ".join(facts)]))
-        )
-    return ": ".join(parts)
+    text = f"{model.variant} model of {contents(model)}"
+    if not model.tables:
+        return text
+    text += f": {plural(model.vocabulary, 'feature')}"
+    tuning = ["tuned"] if model.tuning.documents else []
+    if model.has_alpha:
+        tuning.append(f"alpha {model.tuning.alpha:g}")
+    return f"{text}; {', '.join(tuning)}" if tuning else text
 
 
 def saved(path: str, backup: str | None = None) -> str:
@@ -41,6 +42,8 @@ def saved(path: str, backup: str | None = None) -> str:
 
 
 def updated(path: str, model: Model, modified: bool) -> str:
-    if not (modified or model.labels):
-        return f"Nothing to learn yet, so {path} was not written"
-    return f"{saved(path) if modified else f'Left {path} as it was'}: {contents(model)}"
+    if modified:
+        return f"{saved(path)}: {contents(model)}"
+    if model.labels:
+        return f"Left {path} as it was: {contents(model)}"
+    return f"Nothing to learn yet, so {path} was not written"

@@ -158,13 +158,9 @@ def _settings(
         recipe._replace(variant=variant).check()
     elif variant in _FOR_TABLES and not table:
         raise InputError(f"the {variant} variant needs a table; give a CSV file or a workbook")
-    text = (
-        cast(TextVariant, variant)
-        if variant not in _FOR_TABLES
-        else default_text
-        if "text" in kinds
-        else None
-    )
+    text = default_text if "text" in kinds else None
+    if variant not in _FOR_TABLES:
+        text = cast(TextVariant, variant)
     scorer, alpha = traits(variant if variant == "tabular" else text), recipe.alpha
     if alpha is None:
         alpha = 1.0 if scorer.is_textbook else "auto"
@@ -179,7 +175,7 @@ def _settings(
         unused_columns=table.unused_columns(columns) if table else (),
         ignores_accents=bool(table) and recipe.asks_for_default,
     )
-    if variant == "mixed" or scorer.is_textbook:  # `mixed` stays just what it has been
+    if variant == "mixed" or scorer.is_textbook:  # `mixed` has no fields but those of format 1
         return replace(settings, fields=fields_for(settings, FORMAT_1))
     fields = _capped(fields_for(settings, default_names()), has_text=bool(text))
     return replace(settings, fields=fields)

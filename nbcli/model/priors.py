@@ -20,7 +20,7 @@ _ROUNDING = 0.011  # 0.33, 0.33 and 0.33 will do
 
 
 def with_priors(model: Model, priors: Priors) -> Model:
-    """Bayes' rule: the priors that the scores hold go out, and the given ones come in."""
+    """Return the model with the given priors in place of those that its scores hold."""
     if priors is None or not model.labels:
         return model
     with np.errstate(divide="ignore"):

@@ -1,4 +1,4 @@
-"""Which documents are tested, and which are trained on."""
+"""A split says which documents are tested, and which are trained on."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ from nbcli.arrays import Array
 from nbcli.bayes.metrics import stratified_folds
 from nbcli.errors import InputError
 
-NEVER_TESTED = -1
+_NEVER_TESTED = -1
 
 
 class Places(NamedTuple):
-    """Where each document stands. Every array is (documents,), in the order of reading."""
+    """This says where each document stands. Every array is (documents,), in reading order."""
 
     labels: Array
     files: Array  # which file of lines or rows it is in; -1 for a whole document
@@ -23,7 +23,7 @@ class Folds(NamedTuple):
     folds: int
 
     def assign(self, places: Places) -> Array:
-        """The round in which each document is tested."""
+        """Return the round in which each document is tested."""
         sizes = np.bincount(places.labels)
         if (sizes >= 2).sum() < 2:
             raise InputError("--folds needs two classes of two documents or more; add documents")
@@ -38,7 +38,10 @@ class Latest(NamedTuple):
     share: float
 
     def assign(self, places: Places) -> Array:
-        """Mail is ordered by arrival, rows within their file, and the rest within their class."""
+        """Put the latest documents in round 0, which is the only one.
+
+        Mail is ordered by arrival, rows within their file, and the rest within their class.
+        """
         is_dated = ~np.isnan(places.arrivals)
         sequences = np.where(places.files >= 0, places.files, -2 - places.labels)
         sequences[is_dated] = -1
@@ -52,4 +55,4 @@ class Latest(NamedTuple):
                 f"--hold-out {self.share:g} leaves {is_late.sum():,} documents to test, and the "
                 "earlier ones must be of two classes or more; give another share, or use --folds"
             )
-        return np.where(is_late, 0, NEVER_TESTED)
+        return np.where(is_late, 0, _NEVER_TESTED)

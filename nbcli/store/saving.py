@@ -1,25 +1,28 @@
-"""Writing a model file without losing what it held."""
+"""A model file is written by one writer at a time, and without losing what it held."""
 
+import fcntl
 import os
 import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
 from nbcli.model import tiny
 from nbcli.model.model import Model
 from nbcli.store import cache
-from nbcli.store.atomic import remove_drafts, replacing
+from nbcli.store.atomic import PRIVATE, beside, hand_over, remove_drafts, replacing
 from nbcli.store.loading import load
-from nbcli.store.lock import holding_lock
 from nbcli.store.to_json import dump
+
+_HANDOVER_SECONDS = 2  # ample time for whoever has just made the lock file to set its mode
 
 
 def save(model: Model, path: str | os.PathLike[str], *, force: bool = False) -> str | None:
     """Save a model, unless that would lose another kind of file or learned corrections.
 
-    With `force` it is saved anyway. Returns the backup's path whenever one was needed.
+    With `force` it is saved anyway. The backup's path is returned whenever one was needed.
     """
     path = os.path.expanduser(path)
     with locked(path):
@@ -27,14 +30,14 @@ def save(model: Model, path: str | os.PathLike[str], *, force: bool = False) -> 
 
 
 def replace(model: Model, path: str, force: bool) -> str | None:
-    """`save`, for a caller that holds the lock."""
+    """Do what `save` does, for a caller that holds the lock."""
     backup = _back_up(path) if needs_backup(path, model, force) else None
     write(model, path)
     return backup
 
 
-def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
-    """Whether replacing a file loses something. Unless forced, that is an error."""
+def needs_backup(path: str, new_model: Model | None, force: bool) -> bool:
+    """Say whether replacing a file loses something. Unless forced, that is an error."""
     check_writable(path)
     if not holds_anything(path):
         return False
@@ -49,16 +52,16 @@ def needs_backup(path: str, successor: Model | None, force: bool) -> bool:
             f"{error.fault}, so it was left alone; "
             "choose another path with -m, or add --force to replace it and keep a backup"
         ) from None
-    if not successor:
+    if not new_model:
         return False
-    if old.remembered().kept and tiny.can_become(old, successor.settings):
-        old = tiny.trained_again(old, successor.settings)  # so that their digests compare
+    if old.remembered().kept and tiny.can_become(old, new_model.settings):
+        old = tiny.trained_again(old, new_model.settings)  # so that their digests compare
     memory = old.remembered()
     is_taught = memory.having(lambda e: e.is_learned and e.standing in ("folder", "user"))
-    lost = int((~memory.select(is_taught).shared_with(successor.remembered())).sum())
+    lost = int((~memory.select(is_taught).shared_with(new_model.remembered())).sum())
     if lost and not force:
         # A digest is one of features, so under other settings it proves nothing.
-        alike = old.settings.summary == successor.settings.summary
+        alike = old.settings.summary == new_model.settings.summary
         raise ModelError(
             f"{path} holds {lost:,} correction{'s' * (lost > 1)} or other learned "
             f"document{'s' * (lost > 1)} that the new model "
@@ -79,7 +82,7 @@ def locked(path: str) -> Iterator[None]:
     """Writers take turns. Readers need no lock, as a model is replaced in one step."""
     check_writable(path)
     try:
-        with holding_lock(path):
+        with _holding_lock(path):
             remove_drafts(path)
             yield
     except OSError as error:
@@ -90,7 +93,7 @@ def locked(path: str) -> Iterator[None]:
 
 
 def write(model: Model, path: str) -> None:
-    """The caller holds the lock."""
+    """Write a model and its cache. The caller holds the lock."""
     real = os.path.realpath(path)
     old = os.stat(real) if os.path.exists(real) else None
     with replacing(real, path, old, keep_mode=True) as file:
@@ -104,7 +107,7 @@ def check_writable(path: str) -> None:
         fault = "its folder does not exist"
     elif os.path.exists(path) and not os.path.isfile(path):
         fault = "it is not a regular file"
-    elif not all(os.access(own, os.W_OK) for own in (folder, path) if os.path.exists(own)):
+    elif not all(os.access(name, os.W_OK) for name in (folder, path) if os.path.exists(name)):
         fault = "permission denied"
     else:
         return
@@ -117,3 +120,51 @@ def _back_up(path: str) -> str:
     with open(path, "rb") as old, replacing(backup, path, os.stat(path)) as copy:
         shutil.copyfileobj(old, copy)
     return backup
+
+
+@contextmanager
+def _holding_lock(model: str) -> Iterator[None]:
+    """The lock file exists only while it is held, and is open to whoever may write to its folder.
+
+    So no user's run, even one that was killed, shuts another user out.
+    """
+    path = beside(model, "lock")
+    while True:
+        with open(_open_lock(path, model), "rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not _is_at(path, lock.fileno()):
+                continue  # whoever we waited for has removed it
+            try:
+                yield
+            finally:
+                with suppress(OSError):
+                    os.unlink(path)
+            return
+
+
+def _open_lock(path: str, model: str) -> int:
+    deadline = time.monotonic() + _HANDOVER_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(FileExistsError):
+            return _create_lock(path)
+        for access in (os.O_RDWR, os.O_RDONLY):  # only NFS needs the first
+            with suppress(FileNotFoundError, PermissionError):
+                return os.open(path, access | os.O_NOFOLLOW)
+        time.sleep(0.01)
+    raise ModelError(f"cannot write {model}: its lock is another user's", f"delete {path}")
+
+
+def _create_lock(path: str) -> int:
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, PRIVATE)
+    with suppress(OSError):  # some file systems have no modes
+        folder = os.stat(os.path.dirname(path))
+        may_write = folder.st_mode & 0o222
+        hand_over(descriptor, folder, PRIVATE | may_write | may_write << 1)
+    return descriptor
+
+
+def _is_at(path: str, descriptor: int) -> bool:
+    try:
+        return os.path.samestat(os.stat(path), os.fstat(descriptor))
+    except FileNotFoundError:
+        return False

@@ -20,6 +20,8 @@ _TRY_AGAIN = 75  # EX_TEMPFAIL; with any other code, a mail system bounces the m
 
 
 class _KeepsMail(click.Command):
+    """This command passes the mail on even when its own options are wrong."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         strict, keep_headers = "--strict" in args, "--keep-headers" in args
         try:

@@ -14,6 +14,8 @@ from nbcli.read.input import Options
 def command(sources: tuple[str, ...], path: str, quiet: bool, **reading: Unpack[Options]) -> None:
     """Take learned documents out of a model again.
 
+    Give the documents themselves; no label is needed for a mail or a file.
+
     \b
     Example:
       nbcli forget learned-by-mistake.eml

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Unpack
 
 import click
@@ -17,7 +18,11 @@ _MOST_TOLD = 5
 @click.option(
     "--attached", is_flag=True, help="Learn the messages attached to each mail, not the mail."
 )
-@click.option("--all-rows", is_flag=True, help="Take every row for a new observation.")
+@click.option(
+    "--all-rows",
+    is_flag=True,
+    help="Count every row as new, even if it equals one that was learned.",
+)
 @options.reading
 @options.common
 def command(
@@ -30,12 +35,15 @@ def command(
 ) -> None:
     """Add documents to a model or correct their labels.
 
-    Starts a model if there is none. A document is never counted twice, so this is safe to repeat.
+    Starts a model if there is none. What the model has already is not counted again, so this is
+    safe to repeat. In an account, mail that you moved or marked is a correction, and unread mail
+    is learned after a week, if the model agrees with its folder.
 
     \b
     Examples:
       nbcli learn --label spam missed.eml
       nbcli learn -m ~/mail-model.json --account ~/Maildir
+      nbcli learn tickets.csv
     """
     named = options.or_stdin(sources)
     with Reporter(quiet, named) as reporter:
@@ -48,10 +56,7 @@ def command(
         if change.kept_corrections:
             kept = plural(change.kept_corrections, "correction")
             reporter.note(f"kept {kept} of mail that still lies in its old folder")
-        counts = f"{change.added:,} added, {change.moved:,} moved, {change.unchanged:,} unchanged"
-        counts += f", {change.removed:,} dropped as deleted" * bool(change.removed)
-        counts += f", {change.unread:,} unread" * bool(change.unread)
-        reporter.note(counts + "; retuned" * change.retuned)
+        reporter.note(_counts(change))
         reporter.note(summaries.updated(path, change.model, change.modified))
         for note in _still_wrong(change):
             reporter.note(note)
@@ -65,15 +70,20 @@ def command(
         )
 
 
-def _still_wrong(change: Change) -> list[str]:
-    notes = [
-        f"{verdict.source} is learned, but still scores as {verdict.label}"
-        + (
-            f" at {verdict.confidence:.2%}"
-            if verdict.confidence and verdict.label != UNSURE
-            else ""
-        )
-        + "; 'nbcli explain' shows why"
-        for verdict in change.still_wrong[:_MOST_TOLD]
-    ]
-    return notes + ["so do others"] * (len(change.still_wrong) > _MOST_TOLD)
+def _counts(change: Change) -> str:
+    counts = f"{change.added:,} added, {change.moved:,} moved, {change.unchanged:,} unchanged"
+    if change.removed:
+        counts += f", {change.removed:,} dropped as deleted"
+    if change.unread:
+        counts += f", {change.unread:,} unread"
+    return f"{counts}; retuned" if change.retuned else counts
+
+
+def _still_wrong(change: Change) -> Iterator[str]:
+    for verdict in change.still_wrong[:_MOST_TOLD]:
+        score = verdict.label
+        if verdict.confidence and verdict.label != UNSURE:
+            score += f" at {verdict.confidence:.2%}"
+        yield f"{verdict.source} is learned, but still scores as {score}; 'nbcli explain' shows why"
+    if len(change.still_wrong) > _MOST_TOLD:
+        yield "so do others"

@@ -14,6 +14,8 @@ from nbcli.store.saving import locked, replace
 def command(models: tuple[str, ...], force: bool, path: str, quiet: bool) -> None:
     """Add up models that were trained on shards of a corpus.
 
+    They must be of different documents, and trained with the same options.
+
     \b
     Example:
       nbcli merge shard-*.json -m model.json

@@ -46,9 +46,7 @@ def command(
         raise click.UsageError("give either --socket PATH or --port N")
     address = os.path.expanduser(socket) if socket else port or 0
     # What could not be done is an error, which --quiet does not hide.
-    models = ServedModels(
-        os.path.expanduser(path), user_models and os.path.expanduser(user_models), log
-    )
+    models = ServedModels(path, user_models and os.path.expanduser(user_models), log)
     service = Service(models, min_confidence, allow_learn, log)
     gc.freeze()
     gc.set_threshold(1000)  # unlike a batch, a server runs long enough for cycles to add up

@@ -20,6 +20,7 @@ def command(
     """Make a model from labelled mail, text or tables.
 
     A SOURCE is a folder with a folder for each class, LABEL=PATH, or a table with a label column.
+    A table's blank rows help too, if it has text. A label that --fill guessed counts as blank.
 
     \b
     Examples:
@@ -29,10 +30,10 @@ def command(
       nbcli train few.csv --unlabelled many.txt
     """
     named = options.or_stdin(sources)
-    is_no_model = needs_backup(path, None, force)  # a bad path is refused before the work
+    holds_no_model = needs_backup(path, None, force)  # a bad path is refused before the work
     with Reporter(quiet, [*named, *listed(given["unlabelled"])]) as reporter:
         given["listener"] = reporter
-        model = train_sparing(path if is_no_model else "", named, given)
+        model = train_sparing(path if holds_no_model else "", named, given)
         backup = save(model, path, force=force)
         reporter.note(f"Trained a {summaries.description(model)}")
         reporter.note(summaries.saved(path, backup))
