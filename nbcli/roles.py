@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Literal
 
 # A folder of "copies" is a view of mail that lies in other folders too.
@@ -30,7 +30,8 @@ _NAMES: dict[Role, str] = {
         จดหมายขยะ, อีเมลขยะ, สแปม, thư rác, email rác, email sampah, e mel remeh, 迷惑メール,
         迷惑メールフォルダ, スパム, 垃圾邮件, 垃圾郵件, 垃圾信件, 垃圾箱, 스팸, 스팸함, 스팸메일함,
         스팸편지함, 정크 메일, junk suspects, spam suspects, suspected spam, probably spam,
-        quarantine""",
+        mesej spam, pesan spam, spamas, nevēlamās, непожелана пошта, 垃圾邮件箱, 迷惑メールボックス,
+        spambox, spam folder, junk folder, caught spam, quarantine""",
     "trash": """trash, bin, deleted, deleted items, deleted messages, wastebasket, expunged,
         papierkorb, gelöscht, gelöschte elemente, gelöschte objekte, corbeille, éléments supprimés,
         papelera, elementos eliminados, cestino, posta eliminata, lixeira, lixo, itens excluídos,
@@ -63,14 +64,16 @@ _NAMES: dict[Role, str] = {
         所有邮件, 所有郵件, 전체보관함""",
 }
 _ARCHIVE_NAMES = """archive, archives, archived, archiv, archivo, archivio, archief, arquivo, arkiv,
-    arkisto, archiwum, arşiv, архив, архів, アーカイブ, 存档, 归档, old, old mail, backup"""
+    arkisto, archiwum, arşiv, архив, архів, アーカイブ, 存档, 归档, archived mail, local folders,
+    old, old mail, saved, backup, bak, copy, alt, ancien, anciens, antiguo, oud"""
 _NOT_JUNK = {"ham", "notspam", "nonspam", "nospam", "notjunk", "falsepositive", "falsepositives"}
 _GMAIL = {"[gmail]", "[googlemail]"}
 _PARENTS = {"", "inbox", *_GMAIL}
-_MODIFIED_UTF7 = re.compile(r"&([A-Za-z0-9+,]*)-")  # RFC 3501, section 5.1.3
+_MODIFIED_UTF7 = r"&([A-Za-z0-9+,]*)-"  # RFC 3501, section 5.1.3
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-# A date, or the number that Thunderbird adds to a name that it has used before.
-_ENDING = re.compile(rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$|-\d\d?$")
+# A date, or the number that a mail program adds to a name that it has used before.
+_ENDING = rf"(?:[ _.-](?:{_MONTHS})[a-z]*)?[ _.-]*(?:19|20)\d\d[\d_.-]*$|-\d\d?$| ?\(\d\d?\)$"
+_UNCOUNTED = dict.fromkeys([*b" \t\r\n_-", *range(0x300, 0x370)])  # what parts words, and accents
 
 # Thunderbird sets NonJunk on whatever its own filter lets through, so that is nobody's word.
 KEYWORD_LABELS = {"$junk": "spam", "junk": "spam", "$notjunk": "ham", "notjunk": "ham"}
@@ -79,12 +82,14 @@ KEYWORD_LABELS = {"$junk": "spam", "junk": "spam", "$notjunk": "ham", "notjunk":
 @lru_cache
 def role_of(name: str) -> Role | None:
     """Return the role of the top folder in a path, passing over INBOX, [Gmail] and archives."""
-    keys, in_archive = [_key(step) for step in _steps(name)], False
-    for key in keys:
-        in_archive = in_archive or key in _ARCHIVES
-        if not (key in _PARENTS or key in _ARCHIVES or (in_archive and key.isdigit())):
+    steps, in_archive = _steps(name), False
+    keys = list(map(_key, steps))
+    for step, key in zip(steps, keys, strict=True):
+        in_archive = in_archive or key in _archives()
+        if not (key in _PARENTS or key in _archives() or (in_archive and key.isdigit())):
             # Gmail's other folders, such as Starred and Important, are views.
-            role = _ROLES.get(key, "copies" if _GMAIL.intersection(keys) else None)
+            other: Role | None = "copies" if _GMAIL.intersection(keys) else None
+            role = _roles().get(_key(_before_archiving(step)), other)
             return None if role == "junk" and _NOT_JUNK.intersection(keys) else role
     return None
 
@@ -103,8 +108,8 @@ def usual_junk_folder(names: Iterable[str]) -> str | None:
     ranked = []
     for name in names:
         steps = [step for step in _steps(name) if _key(step) not in _PARENTS]
-        if len(steps) == 1 and is_junk(steps[0]) and not _ENDING.search(steps[0]):
-            ranked.append((list(_ROLES).index(_key(steps[0])), len(name), name))
+        if len(steps) == 1 and _roles().get(key := _plain(steps[0])) == "junk":
+            ranked.append((list(_roles()).index(key), len(name), name))
     return min(ranked)[2] if ranked else None
 
 
@@ -116,7 +121,7 @@ def marked_as(keywords: Iterable[str]) -> str:
 
 def readable(name: str) -> str:
     """Return a folder's name without the encoding that IMAP gives it."""
-    return _MODIFIED_UTF7.sub(_decoded, name)
+    return re.sub(_MODIFIED_UTF7, _decoded, name) if "&" in name else name
 
 
 def _decoded(run: re.Match[str]) -> str:
@@ -128,15 +133,32 @@ def _steps(path: str) -> list[str]:
     steps = []
     for step in readable(path).split("/"):
         first = _key(step.partition(".")[0])
-        steps += step.split(".") if first in _PARENTS or first in _ARCHIVES else [step]
+        steps += step.split(".") if first in _PARENTS or first in _archives() else [step]
     return steps
 
 
+def _before_archiving(name: str) -> str:
+    """Return the name that a folder had before it became "Old Junk" or "Sent.bak"."""
+    words = name.replace("_", " ").replace("-", " ").replace(".", " ").split()
+    kept = [word for word in words if _key(word) not in _archives()]
+    return name if kept == words else " ".join(kept)
+
+
 def _key(name: str) -> str:
-    """Drop what does not count in a name: case, accents, what parts its words, and its ending."""
-    plain = unicodedata.normalize("NFKD", name[:100].casefold())
-    return re.sub(r"[\s_\u0300-\u036f-]", "", _ENDING.sub("", plain) or plain)
+    """Return a name in its plain form, and without a date or number at its end."""
+    name = name[:100].casefold()
+    return _plain(name if name[-1:].isalpha() else re.sub(_ENDING, "", name) or name)
 
 
-_ROLES = {_key(name): role for role, names in _NAMES.items() for name in names.split(",")}
-_ARCHIVES = set(map(_key, _ARCHIVE_NAMES.split(",")))
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKD", text.casefold()).translate(_UNCOUNTED)
+
+
+@cache
+def _roles() -> dict[str, Role]:
+    return {key: role for role, names in _NAMES.items() for key in _plain(names).split(",")}
+
+
+@cache
+def _archives() -> set[str]:
+    return set(_plain(_ARCHIVE_NAMES).split(","))

@@ -22,6 +22,10 @@ from nbcli.roles import is_junk, marked_as, role_of, usual_junk_folder
         ("junk", ["Junk-1", "Spam-12", "[Gmail]-1/Spam", "INBOX-1/Junk"]),
         ("trash", ["Trash-1", "Archive/Trash", "Kôš", "Thùng rác"]),
         ("junk", ["Nevyžiadaná pošta", "Thư rác", "Th&AbA- r&AOE-c", "דואר זבל", "Rämpspost"]),
+        ("junk", ["Old Junk", "Junk-old", "Junk.bak", "Junk (1)", "Spam archive 2024"]),
+        ("junk", ["Archived Mail/Junk", "Local Folders/Junk", "Spam_alt", "Caught spam"]),
+        ("sent", ["Old Sent Items", "Sent Archive", "Sent (2)"]),
+        (None, ["Old friends", "Spam reports", "Old not spam", "spam_2", "Old copy"]),
         ("drafts", ["Entw&APw-rfe", "Unsent Messages"]),
         ("copies", ["[Gmail]/All Mail", "[Gmail]/Starred", "[Google Mail]/Wichtig"]),
         (None, ["INBOX", "ham", "not spam", "Junkyard", "R&-D", "R&D-team", "", "Archive"]),
@@ -37,6 +41,7 @@ def test_roles(role, names):
     [
         (["Quarantine", "Spam", "Junk", "Junk/Old"], "Junk"),
         (["INBOX", "[Gmail]/Spam"], "[Gmail]/Spam"),
+        (["Old Junk", "Junk (1)", "Spam-1"], None),
         (["Archive/Junk", "Junk-2024", "Junk/Not spam", "Lists/spam", "Trash"], None),
     ],
 )
