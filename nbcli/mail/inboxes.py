@@ -88,7 +88,7 @@ def _name_in_junk(name: str, inbox: str, junk: str) -> str:
     The name is empty if a keyword cannot be added there for now.
     """
     name = _SYNC_UID.sub("", name)
-    flags = MAILDIR_FLAGS.search(name)
+    flags = re.search(MAILDIR_FLAGS, name)
     if not flags:
         return name
     letters = {letter: letter for letter in flags[1]}

@@ -27,7 +27,6 @@ from nbcli.read.formats import (
 from nbcli.read.lines import read_lines
 from nbcli.read.mailboxes import delivery_time, split_mbox, unwrap_emlx
 from nbcli.read.sources import Item, Source
-from nbcli.read.status import MailboxStatus, flags_in_file
 from nbcli.reading import Reading
 from nbcli.streams import STDIN
 
@@ -42,6 +41,8 @@ def read_files(found: Iterable[Source | Notice], reading: Reading) -> Iterator[I
     heeds_flags = reading.heeds_flags
     for file in found:
         if heeds_flags and isinstance(file, Source) and file.name.endswith((".eml", ".emlx")):
+            from nbcli.read.status import flags_in_file
+
             file.flags = flags_in_file(file)
         if isinstance(file, Notice) or (may_be_whole and file.size and _seems_whole(file)):
             yield file
@@ -180,8 +181,11 @@ def _messages(
     name, stem = _shown(file), stem_and_suffix(file.name)[0]
     label = file.label or (stem if file.folder == TOP else None)
     folder = file.folder if in_account else stem
-    status = MailboxStatus(file.name, in_account) if reading.heeds_flags or in_account else None
-    number = 0
+    status, number = None, 0
+    if reading.heeds_flags or in_account:
+        from nbcli.read.status import MailboxStatus
+
+        status = MailboxStatus(file.name, in_account)
     for mail, is_last in split_mbox(blocks):
         if mail == streams.PAUSE:
             yield None

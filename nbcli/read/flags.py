@@ -11,9 +11,9 @@ from nbcli.read.sources import Flags
 from nbcli.roles import is_filtered, is_junk, marked_as
 
 KEYWORDS_FILE = "dovecot-keywords"
-MAILDIR_FLAGS = re.compile(r"[:;!]2,([A-Za-z]*)$")  # ; and ! where a name cannot hold :
+MAILDIR_FLAGS = r"[:;!]2,([A-Za-z]*)$"  # ; and ! where a name cannot hold :
 
-_MH_DELETED = re.compile(r"[,#]\d+")
+_MH_DELETED = r"[,#]\d+"
 _NONE = Flags()
 
 
@@ -27,9 +27,9 @@ def mark_for(keywords: Iterable[str], label: str | None) -> str:
 
 def is_deleted(path: str, in_maildir: bool) -> bool:
     if in_maildir:
-        found = MAILDIR_FLAGS.search(path)
+        found = re.search(MAILDIR_FLAGS, path)
         return bool(found and "T" in found[1])
-    return bool(_MH_DELETED.fullmatch(os.path.basename(path)))
+    return bool(re.fullmatch(_MH_DELETED, os.path.basename(path)))
 
 
 def flags_by_name(folder: str, label: str | None) -> Callable[[str], Flags]:
@@ -37,7 +37,7 @@ def flags_by_name(folder: str, label: str | None) -> Callable[[str], Flags]:
     maildir, place = os.path.split(folder)
     if place not in ("cur", "new"):
         listed = _claws_marks(folder) or _mh_sequences(folder)
-        return lambda name: Flags(deleted=True) if _MH_DELETED.fullmatch(name) else listed(name)
+        return lambda name: Flags(deleted=True) if re.fullmatch(_MH_DELETED, name) else listed(name)
     keywords = maildir_keywords(maildir)
     # Without flags, a folder called "new" may be just a class.
     unflagged = Flags(unread=place == "new" and os.path.isdir(os.path.join(maildir, "cur")))
@@ -47,7 +47,9 @@ def flags_by_name(folder: str, label: str | None) -> Callable[[str], Flags]:
         mark = mark_for((keywords.get(letter, "") for letter in letters), label)
         return Flags("S" not in letters, "F" in letters or "R" in letters, "T" in letters, mark)
 
-    return lambda name: spelled(found[1]) if (found := MAILDIR_FLAGS.search(name)) else unflagged
+    return lambda name: (
+        spelled(found[1]) if (found := re.search(MAILDIR_FLAGS, name)) else unflagged
+    )
 
 
 def maildir_keywords(maildir: str) -> dict[str, str]:

@@ -22,13 +22,13 @@ ONLY_BY_IMAP = "read this account by IMAP, with --account imaps://USER@HOST"
 
 # What mail programs and desktops keep beside the documents.
 _INDEX_FOLDERS = {"__MACOSX", "courierimapkeywords", "courierimaphieracl"}
-_INDEX_FILE = re.compile(
+_INDEX_FILE = (
     r"maildir(?:folder|size)|table_of_contents|Info\.plist|Thumbs\.db|desktop\.ini"
     r"|courierimap(?:uiddb|subscribed|acl)|.*\.(?:msf|fol|emlxpart)"
     r"|dovecot(?:\.(?:index|list|map|mailbox|sieve|svbin)"
     r"|-(?:uidlist|uidvalidity|keywords|acl|attributes|shared|virtual|quota))(?:[.-].*)?"
 )
-_FOLDER_SUFFIX = re.compile(r"\.(?:sbd|mbox|directory)$")  # of Thunderbird, Apple Mail and KMail
+_FOLDER_SUFFIX = r"\.(?:sbd|mbox|directory)$"  # of Thunderbird, Apple Mail and KMail
 _DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/")  # each process has its own
 
 _TICK, _COARSE_TICK = 0.02, 2.0  # seconds
@@ -134,7 +134,7 @@ def stem_and_suffix(path: str) -> tuple[str, str]:
 def shown_name(path: str) -> str:
     """Turn a relative path into a folder's name: ".Lists.tea" and "Lists.sbd/tea" are Lists/tea."""
     path = re.sub(r"(.*\.mbox)/.*", r"\1", path)  # the rest is Apple Mail's own filing
-    steps = [_FOLDER_SUFFIX.sub("", step) for step in path.split(os.sep)]
+    steps = [re.sub(_FOLDER_SUFFIX, "", step) for step in path.split(os.sep)]
     names = [step[1:].replace(".", "/") if step.startswith(".") else step for step in steps]
     return readable("/".join(filter(None, names)))
 
@@ -152,7 +152,7 @@ def is_maildir(entries: Listing) -> bool:
 
 
 def _is_index(name: str, kind: str) -> bool:
-    return name in _INDEX_FOLDERS if kind == "folder" else bool(_INDEX_FILE.fullmatch(name))
+    return name in _INDEX_FOLDERS if kind == "folder" else bool(re.fullmatch(_INDEX_FILE, name))
 
 
 def _named_file(path: str, label: str | None) -> Source:

@@ -1,6 +1,7 @@
 """An mbox, an Apple Mail file or a forward is split into the messages that it holds."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -16,36 +17,35 @@ _ENVELOPE = (
     rb"(?=>From |[!-9;-~]{1,200}[ \t]?:)"
 )
 _LOOKAHEAD = 1024  # longer than any match of the above
-_STARTS_MBOX = re.compile(rb"(?:\xef\xbb\xbf)?\s*" + _ENVELOPE)
-_BLANK = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
-_SEPARATOR = re.compile(rb"\n" + _ENVELOPE)
-_ENVELOPE_TIME = re.compile(rb"From \S* +([^\r\n]{1,100})")
-_MESSAGE_ID = re.compile(rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))")  # or a blank line
-_EMLX_LENGTH = re.compile(rb"\s*(\d{1,12})[ \r]*\n")
+_BLANK = rb"(?:\xef\xbb\xbf)?\s*"
+_ENVELOPE_TIME = rb"From \S* +([^\r\n]{1,100})"
+_MESSAGE_ID = rb"(?:\A|\n)(?:\r?\n|(?i:message-id)[ \t]*:\s*(\S+))"  # or a blank line
+_EMLX_LENGTH = rb"\s*(\d{1,12})[ \r]*\n"
 
 
 def starts_as_mbox(start: bytes) -> bool:
-    return bool(_STARTS_MBOX.match(start))
+    start = start.removeprefix(BOM_UTF8).lstrip()
+    return start.startswith(b"From ") and bool(re.match(_ENVELOPE, start))
 
 
 def split_mbox(blocks: Iterable[bytes]) -> Iterator[tuple[bytes, bool]]:
     """Give each message or pause, and whether it is the last. What is past the limit is cut."""
-    pending, scanned = bytearray(), 0
+    separator, pending, scanned = re.compile(rb"\n" + _ENVELOPE), bytearray(), 0
     for block in blocks:
         if block == PAUSE:
             yield PAUSE, False
             continue
         pending += block
-        ends = [separator.start() + 1 for separator in _SEPARATOR.finditer(pending, scanned)]
+        ends = [found.start() + 1 for found in separator.finditer(pending, scanned)]
         with memoryview(pending) as view:
             mails = [bytes(view[start:end]) for start, end in pairwise([0, *ends])]
         del pending[: ends[-1] if ends else 0]
-        yield from ((mail, False) for mail in mails if not _BLANK.fullmatch(mail))
+        yield from ((mail, False) for mail in mails if not re.fullmatch(_BLANK, mail))
         del pending[limits.DOCUMENT_BYTES + 1 : -_LOOKAHEAD]
         scanned = max(len(pending) - _LOOKAHEAD, 0)
     last = bytes(pending)
     pending.clear()
-    if not _BLANK.fullmatch(last):
+    if not re.fullmatch(_BLANK, last):
         yield last, True
 
 
@@ -65,7 +65,7 @@ def delivery_time(mail: bytes) -> float | None:
     """Read the time in an mbox's envelope line, in seconds since 1970."""
     from email.utils import mktime_tz, parsedate_tz
 
-    found = _ENVELOPE_TIME.match(mail)
+    found = re.match(_ENVELOPE_TIME, mail)
     date = parsedate_tz(found[1].decode("latin-1")) if found else None
     try:
         return mktime_tz(date) if date else None
@@ -74,11 +74,11 @@ def delivery_time(mail: bytes) -> float | None:
 
 
 def message_id(mail: bytes) -> bytes | None:
-    found = _MESSAGE_ID.search(mail)
+    found = re.search(_MESSAGE_ID, mail)
     return found[1] if found else None
 
 
 def unwrap_emlx(content: bytes) -> bytes:
     """An .emlx file is a byte count, that many bytes of mail, and a property list."""
-    length = _EMLX_LENGTH.match(content)
+    length = re.match(_EMLX_LENGTH, content)
     return content[length.end() : length.end() + int(length[1])] if length else content
