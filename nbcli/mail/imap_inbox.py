@@ -13,7 +13,8 @@ from xxhash import xxh3_128_digest
 
 from nbcli.errors import InputError
 from nbcli.read.accounts import Folder
-from nbcli.read.imap.account import MOVES_KEY, ImapAccount, in_runs, uid_of
+from nbcli.read.imap.account import ImapAccount, in_runs, uid_of
+from nbcli.read.imap.downloads import MOVES_KEY
 from nbcli.read.imap.login import explained
 from nbcli.read.sources import Source
 from nbcli.roles import usual_junk_folder

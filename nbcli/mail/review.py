@@ -9,7 +9,7 @@ from typing import NamedTuple, Unpack
 
 from nbcli.batch import Batch
 from nbcli.errors import ModelError, OptionError
-from nbcli.mail.judging import MIN_CONFIDENCE, Judgement, knows_spam
+from nbcli.mail.judging import MIN_CONFIDENCE, Judgement
 from nbcli.model.examples import Examples
 from nbcli.model.memory import Entry
 from nbcli.model.model import Model
@@ -18,7 +18,7 @@ from nbcli.read.descriptions import arrival, senders_and_subjects, was_flagged
 from nbcli.read.input import Input, Options, Path
 from nbcli.read.sources import Source
 from nbcli.reading import Job
-from nbcli.roles import is_junk
+from nbcli.roles import is_filtered, is_junk
 from nbcli.settings import UNSURE
 from nbcli.store.loading import load
 
@@ -71,8 +71,7 @@ def review(model: Model | Path, *, days: float = 7, **options: Unpack[Options]) 
         raise OptionError(f"--days cannot be {days}; give a number above 0")
     given = account_input(options, "answer")
     model = model if isinstance(model, Model) else load(os.path.expanduser(model), mapped=True)
-    if not model.settings.text or (len(model.labels) > 1 and not knows_spam(model)):
-        raise ModelError("this model is no spam filter", "name the one that sweep uses, with -m")
+    refuse_other_model(model)
     since = time.time() - days * DAY
     given.is_wanted = lambda mail: not mail.flags.deleted and (mail.delivered or since) >= since
     held = model.remembered().by_digest()
@@ -102,6 +101,12 @@ def account_input(options: Options, job: Job) -> Input:
     if not given.reading.accounts:
         raise OptionError("name a mail account, with --account DIR or --account imaps://USER@HOST")
     return given
+
+
+def refuse_other_model(model: Model) -> None:
+    """Raise unless a model is a spam filter, or the start of one."""
+    if not model.settings.text or (model.labels and not any(map(is_filtered, model.labels))):
+        raise ModelError("this model is no spam filter", "name your mail's own model with -m")
 
 
 def scores(

@@ -8,7 +8,7 @@ from nbcli.api.learning import learning
 from nbcli.errors import OptionError
 from nbcli.mail.inboxes import Inbox, inboxes_of
 from nbcli.mail.judging import MIN_CONFIDENCE, knows_spam, label_for
-from nbcli.mail.review import DAY, Mail, Scored, account_input, scores
+from nbcli.mail.review import DAY, Mail, Scored, account_input, refuse_other_model, scores
 from nbcli.model.corpus import Found
 from nbcli.model.memory import Entry, Place
 from nbcli.model.model import Model
@@ -43,7 +43,9 @@ def sweep(
     inboxes: list[Inbox] = []
     faults: list[str] = []
 
-    def find_inboxes(_: Model | None) -> None:
+    def find_inboxes(old: Model | None) -> None:
+        if old:
+            refuse_other_model(old)
         for account in given.accounts:
             found = inboxes_of(account)
             inboxes.extend(inbox for inbox in found if inbox.junk)

@@ -20,7 +20,8 @@ from nbcli.streams import STDIN
 if TYPE_CHECKING:
     from nbcli.read.accounts import Account
 
-_URL = re.compile(r"(?i)\s*(?:[a-z0-9]+://|imaps?:)")
+_URL = r"(?i)\s*(?:[a-z0-9]+://|imaps?:)"
+_SCHEMES = ("imaps://", "imap://")
 
 Named = tuple[str, str | None] | Notice  # a path and its label
 
@@ -31,7 +32,7 @@ def open_accounts(reading: Reading, connections: ExitStack) -> "list[Account]":
         return []
     from nbcli.read.accounts import LocalAccount
 
-    urls = list(filter(_URL.match, reading.accounts))
+    urls = [account for account in reading.accounts if re.match(_URL, account)]
     paths = {os.path.realpath(path): path for path in reading.accounts if path not in urls}
     accounts: list[Account] = [LocalAccount(path) for path in paths.values()]
     if urls:
@@ -83,6 +84,9 @@ def total_size(arguments: Iterable[str]) -> int | None:
 
 def _split(argument: str, label: str | None) -> Named:
     path = argument
+    if argument.partition("=")[2].startswith(_SCHEMES) or argument.startswith(_SCHEMES):
+        # It is not repeated, since it may hold a password.
+        return Notice("imaps://...", "an account on a server goes after --account", "failed")
     if "=" in argument and not os.path.lexists(os.path.expanduser(argument)):
         label, _, path = argument.partition("=")
         if not label.strip():

@@ -249,3 +249,35 @@ def test_gmails_labels_give_each_mail_once():
         assert nbcli.learn("model.json", **options).model.documents == {"ham": 3, "spam": 1}
         with pytest.raises(nbcli.InputError, match="login was refused"):
             labelled(account=gmail.url, token_command="echo expired")
+
+
+def test_roles_are_asked_for_where_a_server_offers_them(dovecot):
+    account = dovecot().account("Rubbish")
+    account.deliver("Rubbish", letter("offer"))
+    with Relay(account.server.port) as relay:
+        assert labelled(account=account.url_at(relay.port), **OPTIONS) == ["spam:offer"]
+        assert 'LIST "" "*" RETURN (SPECIAL-USE)' in relay.commands
+
+
+def test_a_mailbox_that_microsoft_keeps_closed(account):
+    with Relay(account.server.port) as relay:
+        closed = "BAD User is authenticated but not connected."
+        relay.before = lambda command: command.startswith("NAMESPACE") and closed
+        done = run("learn", "--account", account.url_at(relay.port), *LOGIN, code=1)
+    assert "IMAP is turned on" in done.err
+
+
+def test_downloads_of_an_account_that_is_no_longer_read_do_not_stay(account, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", os.path.abspath("cache"))
+    old, recent = (write(f"cache/nbcli/imap-0/{name}", "mail") for name in ("old", "recent"))
+    os.utime(old, (0, 0))
+    run("learn", "--account", account.url, *LOGIN)
+    assert (old.exists(), recent.exists()) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "source", ["imaps://me:secret@localhost", "ham=imap://me:secret@localhost"]
+)
+def test_an_address_without_its_option(source):
+    done = run("learn", source, code=1)
+    assert "after --account" in done.err and "secret" not in done.err

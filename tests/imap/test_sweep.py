@@ -266,3 +266,21 @@ def test_classify_and_evaluate_show_senders_and_subjects():
         assert "Who <who@example.org>" in screen and "See you" in screen
         in_json = run(command, "--account", "Maildir", "--format", "json").out
         assert '"sender":"Who <who@example.org>","subject":"See you"' in in_json
+
+
+@pytest.mark.parametrize("command", ["sweep", "review"])
+def test_a_model_of_something_else_is_left_alone(command):
+    Maildir("Junk").deliver("Junk", like("spam", "offer"))
+    nbcli.learn("topics.json", documents=["tea and cake"], label="food")
+    before = Path("topics.json").read_bytes()
+    done = run(command, "-m", "topics.json", "--account", "Maildir", code=1)
+    assert "no spam filter" in done.err
+    assert Path("topics.json").read_bytes() == before
+
+
+def test_a_model_of_one_class_moves_nothing():
+    account = Maildir("Junk")
+    account.deliver("INBOX", like("ham", "good"), like("spam", "offer"))
+    assert "knows no spam yet" in run("sweep", "-m", "new.json", "--account", "Maildir").err
+    account.deliver("Junk", *corpus("spam"))
+    assert sweep(account, "new.json") == []

@@ -3,7 +3,6 @@ from typing import Unpack
 import click
 
 from nbcli.cli import options
-from nbcli.cli.commands.sweep import account_options
 from nbcli.cli.console import emit, plural
 from nbcli.cli.output.mail_lists import listed
 from nbcli.cli.progress import Reporter
@@ -12,7 +11,7 @@ from nbcli.read.input import Options
 
 
 @click.command("review")
-@account_options
+@options.accounts
 @click.option(
     "--days",
     type=click.IntRange(1, 100_000),

@@ -2,40 +2,17 @@ from typing import Unpack
 
 import click
 
-from nbcli import parallel
 from nbcli.cli import options, summaries
-from nbcli.cli.common_options import together
 from nbcli.cli.console import emit, plural
 from nbcli.cli.output.mail_lists import listed
 from nbcli.cli.progress import Reporter
-from nbcli.mail.judging import MIN_CONFIDENCE
+from nbcli.mail.judging import MIN_CONFIDENCE, knows_spam
 from nbcli.mail.sweep import sweep
 from nbcli.read.input import Options
 
-account_options = together(
-    click.option(
-        "--account",
-        type=options.PATH,
-        metavar="DIR|imaps://USER@HOST",
-        multiple=True,
-        required=True,
-        help="The mail account. Repeatable.",
-    ),
-    click.option("--password-command", metavar="CMD", help="Prints the account's password."),
-    click.option("--token-command", metavar="CMD", help="Prints an access token, for XOAUTH2."),
-    click.option(
-        "-j",
-        "--jobs",
-        type=click.IntRange(1, 256),
-        default=parallel.default_jobs,
-        metavar="N",
-        help="Processes for large accounts.  [default: one a core, up to 8]",
-    ),
-)
-
 
 @click.command("sweep")
-@account_options
+@options.accounts
 @click.option("--dry-run", is_flag=True, help="List what would be moved, and change nothing.")
 @options.min_confidence(MIN_CONFIDENCE)
 @options.reporting(("table", "tsv", "csv", "json"))
@@ -52,7 +29,8 @@ def command(
     """Learn from a mail account, then move new spam from its inbox to Junk.
 
     It moves only mail of the last week that is unread, unflagged and unanswered, and leaves what it
-    is unsure of. Move a mail back to correct it. Starts a model if there is none.
+    is less than --min-confidence sure of. Move a mail back to correct it. Starts a model if there
+    is none.
 
     \b
     Examples:
@@ -62,11 +40,13 @@ def command(
     with Reporter(quiet) as reporter:
         reading["listener"] = reporter
         change, moved = sweep(path, dry_run=dry_run, min_confidence=min_confidence, **reading)
-        reporter.note(f"{change.added:,} learned, {change.moved:,} corrected")
+        reporter.note(f"{change.added:,} learned, {change.moved:,} relabelled")
         if not dry_run:
             reporter.note(summaries.updated(path, change.model, change.modified))
         reporter.note(
             f"{'Would move' if dry_run else 'Moved'} {plural(len(moved), 'mail')} to Junk"
         )
+        if not knows_spam(change.model):
+            reporter.note("It knows no spam yet: move some to Junk, and the next run learns it")
     if moved and (dry_run or not quiet):  # cron would mail whatever is printed
         emit(listed(moved, form, header=not no_header))

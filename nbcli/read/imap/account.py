@@ -16,15 +16,13 @@ from nbcli.notices import Notice
 from nbcli.read.accounts import Folder, decisions
 from nbcli.read.flags import mark_for
 from nbcli.read.folders import Walk
-from nbcli.read.imap.downloads import Downloads
+from nbcli.read.imap.downloads import MOVES_KEY, Downloads, remove_stale
 from nbcli.read.imap.login import Address, Refusal, explained, logged_in
 from nbcli.read.sources import Flags, Item, Source
 from nbcli.reading import Reading
 from nbcli.roles import KEYWORD_LABELS, Role, readable, role_of
 
 Mail = TypeVar("Mail", int, Source)
-
-MOVES_KEY = b"moves"  # among the downloads, a sweep notes what it has begun
 
 # Of a huge mail, the rest is attachments. The words and headers come first.
 _BODY = f"BODY.PEEK[]<0.{4 * limits.MB}>"
@@ -57,6 +55,7 @@ class Facts(NamedTuple):
 
 @contextmanager
 def imap_account(address: Address, reading: Reading) -> Iterator["ImapAccount"]:
+    remove_stale()
     with logged_in(address, reading.password_command, reading.token_command) as client:
         account = ImapAccount(address, client)
         yield account
@@ -84,7 +83,7 @@ class ImapAccount:
         with explained(self.address):
             client.folder_encode = False  # a name goes back to the server as it came
             spaces = client.namespace() if client.has_capability("NAMESPACE") else ((), (), ())
-            listed = client.list_folders()
+            listed = _list_with_roles(client)
         personal, *shared = ([_text(prefix) for prefix, _ in space or ()] for space in spaces)
         others = tuple(filter(None, chain(*shared)))
         roles: dict[str, Role | None] = {}
@@ -273,6 +272,15 @@ def uid_of(source: Source) -> int:
 
 def in_runs(mails: list[Mail]) -> Iterator[list[Mail]]:
     return (mails[start : start + _UIDS_AT_ONCE] for start in range(0, len(mails), _UIDS_AT_ONCE))
+
+
+def _list_with_roles(client: IMAPClient) -> Any:
+    """List the folders. By RFC 6154, a server need not say what they are for unless it is asked."""
+    if not (client.has_capability("SPECIAL-USE") and client.has_capability("LIST-EXTENDED")):
+        return client.list_folders()
+    # IMAPClient has no public way to ask.
+    client._command_and_check("xatom", "LIST", '"" "*" RETURN (SPECIAL-USE)')
+    return client._proc_folder_list(client._imap.response("LIST")[1])
 
 
 def _body(answer: dict[bytes, Any]) -> bytes | None:

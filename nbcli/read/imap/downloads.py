@@ -2,20 +2,37 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from xxhash import xxh3_128_hexdigest
+
+MOVES_KEY = b"moves"  # under this key, a sweep notes what it has begun
+_STALE_SECONDS = 30 * 24 * 3600
+
+
+def remove_stale() -> None:
+    """Remove old downloads of any account, since its runs may have stopped or may always fail."""
+    moves, since = xxh3_128_hexdigest(MOVES_KEY), time.time() - _STALE_SECONDS
+    with suppress(OSError):
+        for file in _cache().glob("imap-*/*"):
+            if file.name != moves and file.stat().st_mtime < since:
+                file.unlink()
+
+
+def _cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "nbcli")
 
 
 class Downloads:
     """This maps keys to values on disk. A value that is missing or damaged reads as None."""
 
     def __init__(self, account: bytes) -> None:
-        cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-        self._folder = os.path.join(cache, "nbcli", f"imap-{xxh3_128_hexdigest(account)}")
+        self._folder = _cache() / f"imap-{xxh3_128_hexdigest(account)}"
 
     def get(self, key: bytes, kind: Any) -> Any:
         try:

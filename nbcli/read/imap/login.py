@@ -106,6 +106,8 @@ def explained(address: Address, secret: str = "") -> Iterator[None]:
                 f"its certificate is not trusted ({error.verify_message}); check the host's name, "
                 "or set SSL_CERT_FILE to the certificate of your own authority"
             )
+        elif "authenticated but not connected" in words:  # Microsoft's words
+            fault = f"the mailbox is closed to it ({words}); check that IMAP is turned on for it"
         elif isinstance(error, LoginError):
             fault = (
                 f"the login was refused ({words}); check the user and the password. "
