@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from nbcli.arrays import Array, Strings, sums, where
-from nbcli.batch import Batch
+from nbcli.batch import Batch, Cells
 from nbcli.bayes.matrix import Features
 from nbcli.errors import InputError
 from nbcli.features.extract import digests, extract
@@ -53,29 +54,33 @@ class Examples(NamedTuple):
 
         Given a shortlist, those without a label that it has room for are put in `unlabelled`.
         """
-        features = extract(batch, settings, named=named)
         names, labels = _numbered_labels(batch)
+        positions, ranks = np.arange(len(labels)), None
+        if shortlist and (labels < 0).any():
+            # Most of a large pool goes no further than this.
+            ranks = _ranks(batch, settings)
+            are_wanted = (labels >= 0) | (ranks <= shortlist.cutoff)
+            _leave_out(batch, ~are_wanted, NO_LABEL)
+            positions = where(are_wanted)
+            batch, labels, ranks = _some_of(batch, positions), labels[positions], ranks[positions]
+        features = extract(batch, settings, named=named)
         of_features = digests(features, settings)
         known_by = of_features
         if batch.table:
             known_by = follow(of_features, batch.table.digests(settings))
-        size = features.size
-        usable = np.ones(size, bool)
         are_empty = _are_empty(batch, features, settings)
-        for reason, fails in ((EMPTY, are_empty), (NO_LABEL, labels < 0)):
-            if len(failing := where(fails & usable)):
-                batch.notices.append(
-                    Notice(batch.sources[failing[0]], reason, "stray", len(failing))
-                )
-                usable[failing] = False
-        arrays = labels, known_by & DIGEST_MASK, of_features, are_mail(batch), np.arange(size)
-        examples = cls(features, names, *arrays, batch.file, batch.starts_file).select(usable)
-        if not (shortlist and (are_unlabelled := ~(usable | are_empty)).any()):
+        are_unlabelled = (labels < 0) & ~are_empty
+        _leave_out(batch, are_empty, EMPTY)
+        _leave_out(batch, are_unlabelled, NO_LABEL)
+        arrays = labels, known_by & DIGEST_MASK, of_features, are_mail(batch), positions
+        examples = cls(features, names, *arrays, batch.file, batch.starts_file)
+        examples = examples.select(~(are_empty | are_unlabelled))
+        if not shortlist or ranks is None:
             return examples
-        ranks = of_features & DIGEST_MASK
         are_unlabelled &= shortlist.has_room(ranks, features, are_unlabelled)
-        pool = Pool(features.matrices.with_names(None), ranks)
-        return examples._replace(unlabelled=pool.select(are_unlabelled))
+        matrices = features.matrices.with_names(None)
+        pool = Pool(matrices, ranks, of_features & DIGEST_MASK).select(are_unlabelled)
+        return examples._replace(unlabelled=pool)
 
     def described(self, batch: Batch) -> "Examples":
         texts, mails = previews(batch), senders_and_subjects(batch)
@@ -114,6 +119,7 @@ class Shortlist:
     def __init__(self) -> None:
         # The lowest ranks so far, and their documents' entries.
         self._lowest: tuple[Array, Array] = np.zeros(0, np.uint64), np.zeros(0, np.intp)
+        self.cutoff = ~np.uint64(0)  # there is no room for a higher rank
 
     def of(self, examples: Examples, copies: Array) -> Sample:
         is_filter = np.array(list(map(is_filtered, examples.names)), bool).take(examples.labels)
@@ -133,7 +139,9 @@ class Shortlist:
         met, entries = map(np.concatenate, zip(self._lowest, added, strict=True))
         kept = lowest(met, entries)
         self._lowest = met[kept], entries[kept]
-        are_low: Array = ranks <= met[kept].max(initial=0)
+        if met.max(initial=0) > (highest := met[kept].max(initial=0)):
+            self.cutoff = highest
+        are_low: Array = ranks <= highest
         return are_low
 
 
@@ -179,6 +187,47 @@ def _numbered_labels(batch: Batch) -> tuple[tuple[str, ...], Array]:
         check_classes(len(names))
     labels = np.fromiter(map(numbers.__getitem__, batch.labels), np.intp)
     return tuple(names), labels
+
+
+def _leave_out(batch: Batch, are_left_out: Array, reason: str) -> None:
+    if len(places := where(are_left_out)):
+        batch.notices.append(Notice(batch.sources[places[0]], reason, "stray", len(places)))
+
+
+def _ranks(batch: Batch, settings: Settings) -> Array:
+    """Return a hash of each document, which costs far less than its features."""
+    if batch.table:
+        return batch.table.digests(settings)
+    texts = map(str.__add__, batch.heads, batch.texts) if batch.heads else batch.texts
+    return np.array([xxh3_64_intdigest(text.encode(errors="replace")) for text in texts], np.uint64)
+
+
+def _some_of(batch: Batch, positions: Array) -> Batch:
+    """Return a batch of some of another's documents. The two share their notices."""
+    if len(positions) == len(batch.sources):
+        return batch
+
+    def taken(values: Any) -> Any:
+        if isinstance(values, np.ndarray):
+            return values[positions]
+        return values and [values[position] for position in positions.tolist()]
+
+    lists = (
+        "sources",
+        "labels",
+        "texts",
+        "subjects",
+        "heads",
+        "whole",
+        "links",
+        "alts",
+        "attachments",
+    )
+    return batch._replace(
+        **{name: taken(getattr(batch, name)) for name in lists},
+        table=batch.table and batch.table.take(positions),
+        columns={name: Cells(*map(taken, cells)) for name, cells in batch.columns.items()},
+    )
 
 
 def _are_empty(batch: Batch, features: Features, settings: Settings) -> Array:

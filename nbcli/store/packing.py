@@ -40,6 +40,7 @@ class PackedWeights(Struct):
 
 
 class PackedPool(Struct, omit_defaults=True):
+    ranks: bytes = b""
     digests: bytes = b""
     matrices: dict[str, PackedMatrix] = {}
     learned: PackedWeights | None = None
@@ -85,14 +86,16 @@ def pack_pool(pool: Pool, weights: PoolWeights | None, labels: Sequence[str]) ->
         {field: _bytes(keys, "<u8") for field, keys in weights.vocabulary.items()},
         _bytes(weights.weights, "<f4"),
     )
-    return PackedPool(_bytes(pool.digests, "<u8"), _packed(pool.matrices), learned or None)
+    ranks, digests = _bytes(pool.ranks, "<u8"), _bytes(pool.digests, "<u8")
+    return PackedPool(ranks, digests, _packed(pool.matrices), learned or None)
 
 
 def unpack_pool(packed: PackedPool, labels: Sequence[str]) -> tuple[Pool, PoolWeights | None]:
     size = len(digests := np.frombuffer(packed.digests, "<u8"))
     matrices = {name: _matrix(matrix, size) for name, matrix in packed.matrices.items()}
-    pool = Pool(Matrices.of(matrices), digests)
-    require(size <= MOST_DOCUMENTS and pool.matrices.whole.values is None, "its pool is not whole")
+    pool = Pool(Matrices.of(matrices), np.frombuffer(packed.ranks, "<u8"), digests)
+    whole = len(pool.ranks) == size <= MOST_DOCUMENTS and pool.matrices.whole.values is None
+    require(whole, "its pool is not whole")
     if not (learned := packed.learned):
         return pool, None
     vocabulary = {name: np.frombuffer(keys, "<u8") for name, keys in sorted(learned.keys.items())}

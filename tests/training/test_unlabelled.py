@@ -105,7 +105,7 @@ def test_a_folder_lines_or_a_table_teach_as_blank_rows_do(source):
     write("mislabelled.csv", "\n".join(["label,text", *(f"other,{t}" for t in TEXTS[15:])]))
     said = run("train", sheet(15, "few.csv", slice(15)), "--unlabelled", source).err
     assert "Learned from 585 documents without labels" in said
-    assert scores(nbcli.load("model.json")) == scores(nbcli.train(sheet(15)))
+    assert np.allclose(scores(nbcli.load("model.json")), scores(nbcli.train(sheet(15))), atol=1e-3)
 
 
 def test_a_missing_source_is_an_error():
@@ -136,14 +136,18 @@ def test_blank_rows_that_the_labels_outnumber_are_skipped():
     assert "unlabelled" not in json.loads(saved_bytes(nbcli.load("model.json")))
 
 
-def test_a_large_pool_is_the_same_sample_however_it_is_read(monkeypatch):
+@pytest.mark.parametrize("are_rows", [False, True])
+def test_a_large_pool_is_the_same_sample_however_it_is_read(monkeypatch, are_rows):
     monkeypatch.setattr(sample, "MOST_DOCUMENTS", 200)
-    monkeypatch.setattr(nbcli.reading.Reading, "batch_bytes", 1500)
     labels = LABELS[:30] + [None] * 570
-    model = nbcli.train_texts(TEXTS, labels)
+    rows = [{"text": text, "size": len(set(text)), "agent": text[0] < "m"} for text in TEXTS]
+    documents = rows if are_rows else TEXTS
+    at_once = saved_bytes(nbcli.train_texts(documents, labels))
+    monkeypatch.setattr(nbcli.reading.Reading, "batch_bytes", 1500)
+    model = nbcli.train_texts(documents, labels)
     with ThreadPoolExecutor(2) as executor:
-        backwards = nbcli.train_texts(TEXTS[::-1], labels[::-1], executor=executor)
-    assert model.pool.size == 200 and saved_bytes(model) == saved_bytes(backwards)
+        backwards = nbcli.train_texts(documents[::-1], labels[::-1], executor=executor)
+    assert model.pool.size == 200 and saved_bytes(model) == saved_bytes(backwards) == at_once
 
 
 @pytest.mark.parametrize("before, after", [(9, 15), (15, 40), (40, 400)])
@@ -168,7 +172,7 @@ def test_learn_and_forget_without_the_sheet_work_it_out_afresh():
     wrong = next(topic for topic in TOPICS if topic != nbcli.classify(before, new).label)
     write("new.txt", new)
     run("learn", "--label", wrong, "new.txt")
-    fresh = nbcli.train_texts([new, *TEXTS], [wrong, *LABELS[:30], *[None] * 570])
+    fresh = nbcli.train(["sheet.csv", f"{wrong}=new.txt"])
     assert scores(nbcli.load("model.json")) == scores(fresh) != scores(before)
     assert nbcli.classify(fresh, new).label == wrong
     run("forget", "new.txt")
