@@ -14,7 +14,7 @@ from nbcli.features.extract import digests
 from nbcli.model import columns, counts, spam_filter
 from nbcli.model.counts import Totals
 from nbcli.model.model import Model, Tuning, estimator, tables_of
-from nbcli.model.rows import tells_rows_apart
+from nbcli.model.rows import held_out_together, tells_rows_apart
 from nbcli.model.sample import Sample
 from nbcli.roles import is_filtered
 from nbcli.settings import Field, Settings
@@ -22,7 +22,6 @@ from nbcli.settings import Field, Settings
 _UNCAPPED_ALPHAS = (0.01, 0.1, 1.0, 10.0)  # for `mixed`, and the fields of format 1
 _TEXTS_A_CLASS = 20  # with fewer, the usual alpha does better than a chosen one
 _ENOUGH_TEXTS = 400  # however many classes there are
-_MOST_COPIES = 5
 _FOLDS = 10
 _MOST_SCORES = 1 << 23  # weights times documents times classes
 _MOST_WEIGHTS = 500  # with more fields, those of one kind share a weight
@@ -114,14 +113,8 @@ def _hold_out(settings: Settings, totals: Totals, weights: int) -> tuple[Sample,
 
 def _copies_of_rows(settings: Settings, totals: Totals) -> Array:
     """Return how many of each row's equals are copies of it, rather than separate observations."""
-    equals = totals.sample.copies
-    _, rows, labels = np.unique(
-        digests(totals.sample.features, settings), return_inverse=True, return_counts=True
-    )
-    # Rows that disagree on the label are equal by chance, and a frequent one, like rent, recurs.
-    are_copies = tells_rows_apart(settings, totals) & (labels[rows] == 1) & (equals <= _MOST_COPIES)
-    table_copies = np.gcd.reduce(equals)  # above 1 if the whole table was given again
-    return np.where(are_copies, equals, table_copies if table_copies <= _MOST_COPIES else 1)
+    rows = digests(totals.sample.features, settings)
+    return held_out_together(rows, totals.sample.copies, tells_rows_apart(settings, totals))
 
 
 def _can_choose_alpha(settings: Settings, totals: Totals, observations: int) -> bool:
