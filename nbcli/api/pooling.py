@@ -7,8 +7,11 @@ from nbcli.model.corpus import Corpus
 from nbcli.model.examples import NO_LABEL
 from nbcli.model.model import Model
 from nbcli.model.pool import LEAST_POOL
+from nbcli.notices import Listener
 from nbcli.read.input import Input, Sources
 from nbcli.read.objects import is_frame
+from nbcli.settings import Settings
+from nbcli.streams import STDIN
 
 # The other options name labels, columns or sheets of the labelled sources.
 _SHARED_OPTIONS = ("read_as", "encoding", "jobs", "executor", "listener")
@@ -21,31 +24,42 @@ def listed(sources: Sources | None) -> list[Any]:
 
 
 def read_pool(corpus: Corpus, sources: list[Any], options: Any) -> None:
-    """Add some sources to a corpus's pool. A text file that is named by itself is read by line."""
+    """Add the documents of some sources to a corpus's pool."""
     shared: Any = {name: options[name] for name in _SHARED_OPTIONS if name in options}
     for source in sources:
-        given = Input(shared, source)
-        if not given.reading.read_as and not is_frame(source) and os.path.isfile(source):
-            first = next(given.peek(corpus.settings), None)
-            is_text = first and not (first.file or any(first.heads))
-            given = Input(shared | {"read_as": "lines"} if is_text else shared, source)
+        is_lines = not shared.get("read_as") and _is_plain_text(source, shared, corpus.settings)
+        given = Input(shared | {"read_as": "lines"} if is_lines else shared, source)
         given.notices = corpus.given.notices
+        if corpus.given.reading.output:
+            given.protect(corpus.given.reading.output)
         corpus.read_unlabelled(given)
 
 
 def tell_of_pool(model: Model, given: Input, *, was_asked: bool = False) -> None:
     """Say what became of the documents without a label, in place of saying they were skipped."""
-    met = given.notices.times(NO_LABEL)
-    if not (met and (model.pool.size or was_asked)):
+    met, size = given.notices.times(NO_LABEL), model.pool.size
+    if not (was_asked or (met and size)):
         return
-    del given.notices.by_reason[NO_LABEL]
+    given.notices.by_reason.pop(NO_LABEL, None)
     if model.pool_weights:
-        size = model.pool.size
-        given.listener.note(f"Learned from {size:,} documents without labels too")
-    elif model.pool.size:
-        given.listener.note(f"The {met:,} documents without labels add nothing to these labels")
+        some = f"{size:,} of the {met:,}" if size < met else f"{size:,}"
+        given.listener.note(f"Learned from {some} documents without labels too")
+    elif size:
+        given.listener.note("The documents without labels add nothing to these labels")
     else:
         given.listener.note(
-            f"skipped {met:,} documents without labels: they help only a default model of text "
-            f"that is no spam filter, when they are {LEAST_POOL} or more and outnumber the labels"
+            f"skipped the documents without labels ({met:,}): they help only a default model of "
+            f"text that is no spam filter, and only if there are {LEAST_POOL} or more of them, "
+            "and no fewer than have labels"
         )
+
+
+def _is_plain_text(source: Any, options: Any, settings: Settings) -> bool:
+    """Say whether a source is a file of text that is no table or mail, or else is a pipe."""
+    if is_frame(source):
+        return False
+    if not os.path.isfile(path := os.path.expanduser(source)):
+        return path == STDIN or (os.path.exists(path) and not os.path.isdir(path))
+    with Input(options | {"listener": Listener()}, source) as given:
+        first = next(given.peek(settings), None)
+    return bool(first and not (first.file or any(first.heads)))

@@ -96,16 +96,28 @@ def test_labels_that_the_text_does_not_tell_give_few_sure_answers():
     assert np.mean([v.confidence > 0.9 for v in nbcli.classify_many(model, TEXTS[60:])]) < 0.02
 
 
-@pytest.mark.parametrize("source", ["rest", "rest.txt", "rest.csv", "mislabelled.csv"])
+@pytest.mark.parametrize("source", ["rest", "rest.txt", "-", "rest.csv", "mislabelled.csv"])
 def test_a_folder_lines_or_a_table_teach_as_blank_rows_do(source):
     for number, text in enumerate(TEXTS[15:]):
         write(f"rest/{number % 2}/{number}.txt", text)
     write("rest.txt", "\n".join(TEXTS[15:]))
     write("rest.csv", "\n".join(["text", *TEXTS[15:]]))
     write("mislabelled.csv", "\n".join(["label,text", *(f"other,{t}" for t in TEXTS[15:])]))
-    said = run("train", sheet(15, "few.csv", slice(15)), "--unlabelled", source).err
+    said = run(
+        "train",
+        sheet(15, "few.csv", slice(15)),
+        "--unlabelled",
+        source,
+        stdin="\n".join(TEXTS[15:]),
+    ).err
     assert "Learned from 585 documents without labels" in said
     assert np.allclose(scores(nbcli.load("model.json")), scores(nbcli.train(sheet(15))), atol=1e-3)
+
+
+def test_the_model_does_not_replace_an_unlabelled_source():
+    rest = write("rest.txt", "\n".join(TEXTS))
+    run("train", sheet(15), "--unlabelled", rest, "-m", rest, "--force", code=2)
+    assert rest.read_text() == "\n".join(TEXTS)
 
 
 def test_a_missing_source_is_an_error():
@@ -121,7 +133,7 @@ def test_textbook_models_are_left_as_they_are(options):
 def test_a_spam_filter_is_left_as_it_is(mail_model):
     write("rest.txt", "\n".join(TEXTS))
     said = run("train", SAMPLES / "corpus", "--unlabelled", "rest.txt").err
-    assert "skipped 600 documents without labels" in said
+    assert "skipped the documents without labels (600)" in said
     assert saved_bytes(nbcli.load("model.json")) == saved_bytes(mail_model)
 
 
