@@ -14,7 +14,7 @@ from nbcli.bayes.scoring import posteriors
 
 Sparse = Any  # a scipy.sparse array: (documents, features)
 
-POOL_SHARE = 0.8  # of the score that a guess is made by; the labels' own model has the rest
+_POOL_SHARE = 0.8  # of the score that a guess is made by; the labels' own model has the rest
 _SHARPNESS = 2.5  # the standard deviation of those scores
 _SIZE_WEIGHT = 0.5  # of the log of a class's size; at 0, small classes eat into a large one
 _POOL_PER_LABEL = 20  # the most that the pool weighs, for each labelled document
@@ -23,7 +23,8 @@ _FEATURE_SMOOTHING = 0.3  # times the mean of a feature's counts
 
 _SHARES = np.linspace(0, 0.9, 10)
 _SCALES = np.geomspace(0.1, 6.4, 19)
-_SHARE_DOUBT, _LOG_SCALE_DOUBT = 0.15, 0.7  # the standard deviations of their priors
+_USUAL_SHARE = 0.6
+_SHARE_DOUBT, _LOG_SCALE_DOUBT = 0.35, 0.7  # the standard deviations of their priors
 _CAUTION = 0.8  # a few labels miss some classes, whose documents are all answered wrongly
 _LEAD = 0.5  # in log odds, of a label that the pool has given way to
 _MOST_PASSES = 10
@@ -109,15 +110,16 @@ def maximise(pool: Sparse, start: Array, labelled: Sparse, labels: Array, rounds
         # Each document's own counts are taken out, to first order, or it would confirm its guess.
         said = pool @ weights - guesses * balance * (squares @ (1 / counts))
         unit = _to_unit_deviation(said)
-        scores = POOL_SHARE * unit * said + (1 - POOL_SHARE) * start + bias
-    return Estimate(unit * weights, _centred(bias) / POOL_SHARE, scale, sizes / sizes.sum())
+        scores = _POOL_SHARE * unit * said + (1 - _POOL_SHARE) * start + bias
+    return Estimate(unit * weights, _centred(bias) / _POOL_SHARE, scale, sizes / sizes.sum())
 
 
-def blend(plain: Array, taught: Array, labels: Array, expected_share: float) -> tuple[float, float]:
+def blend(plain: Array, taught: Array, labels: Array, importance: float) -> tuple[float, float]:
     """Return the pool's share of the final score, and what that score is multiplied by.
 
     `plain` and `taught` are the scores without and with the pool, (documents, classes), of
-    labelled documents that neither model has seen.
+    labelled documents that neither model has seen. `importance` is the text's share of the
+    evidence: the less it is, the harder the pool's share is pulled towards 0.
     """
     losses = np.zeros((len(_SHARES), len(_SCALES)))
     for row, share in zip(losses, _SHARES, strict=True):
@@ -125,7 +127,8 @@ def blend(plain: Array, taught: Array, labels: Array, expected_share: float) -> 
         scores -= scores.max(axis=1, keepdims=True)
         right = scores[np.arange(len(labels)), labels].sum()
         row[:] = [np.log(np.exp(s * scores).sum(axis=1)).sum() - s * right for s in _SCALES]
-    losses += ((_SHARES[:, None] - expected_share) / _SHARE_DOUBT) ** 2 / 2
+    usual, doubt = _USUAL_SHARE * importance**2, _SHARE_DOUBT * max(importance**2, 0.1)
+    losses += ((_SHARES[:, None] - usual) / doubt) ** 2 / 2
     losses += (np.log(_SCALES) / _LOG_SCALE_DOUBT) ** 2 / 2
     best_share, best_scale = np.unravel_index(losses.argmin(), losses.shape)
     return float(_SHARES[best_share]), _CAUTION * float(_SCALES[best_scale])

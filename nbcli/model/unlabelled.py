@@ -6,7 +6,6 @@ import numpy as np
 
 from nbcli.arrays import Array, joined
 from nbcli.bayes.expectation import (
-    POOL_SHARE,
     Entries,
     PoolWeights,
     Sparse,
@@ -63,7 +62,9 @@ def pool_weights(model: Model, pool: Features) -> PoolWeights | None:
         estimate = maximise(unlabelled, start, labelled[~held], rest.labels, _ROUNDS_IN_A_FOLD)
         plain[held] = estimate.scale * without.score(sample.features.select(held)).logs
         taught[held] = estimate.scores(labelled[held])
-    share, scale = blend(plain[tested], taught[tested], sample.labels[tested], _expected(model))
+    share, scale = blend(
+        plain[tested], taught[tested], sample.labels[tested], _text_importance(model)
+    )
     if not share:
         return None
 
@@ -100,12 +101,11 @@ def _matrix(features: Features, vocabulary: dict[str, Array], idf: Array) -> Spa
     return csr_array((values * idf[columns], (documents, columns)), shape, np.float32)
 
 
-def _expected(model: Model) -> float:
-    """Return the share that the pool starts with, which is less where other columns matter."""
+def _text_importance(model: Model) -> float:
+    """Return the share of a model's evidence that comes from text."""
     importance = model.tuning.importance
     texts = [column.name for column in model.settings.columns if column.kind == "text"]
-    of_text = sum(importance.get(name, 0.0) for name in texts) if importance else 1.0
-    return POOL_SHARE * of_text**2
+    return sum(importance.get(name, 0.0) for name in texts) if importance else 1.0
 
 
 def _folds(labels: Array) -> Array:
