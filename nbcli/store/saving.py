@@ -10,7 +10,9 @@ from itertools import count
 
 from nbcli.errors import DamagedModelError, ModelError
 from nbcli.model import tiny
+from nbcli.model.memory import Entry
 from nbcli.model.model import Model
+from nbcli.roles import is_junk
 from nbcli.store import cache
 from nbcli.store.atomic import PRIVATE, beside, hand_over, remove_drafts, replacing
 from nbcli.store.loading import load
@@ -52,24 +54,40 @@ def needs_backup(path: str, new_model: Model | None, force: bool) -> bool:
             f"{error.fault}, so it was left alone; "
             "choose another path with -m, or add --force to replace it and keep a backup"
         ) from None
-    if not new_model:
-        return False
-    if old.remembered().kept and tiny.can_become(old, new_model.settings):
-        old = tiny.trained_again(old, new_model.settings)  # so that their digests compare
-    memory = old.remembered()
-    is_taught = memory.having(lambda e: e.is_learned and e.standing in ("folder", "user"))
-    lost = int((~memory.select(is_taught).shared_with(new_model.remembered())).sum())
-    if lost and not force:
+    loss = _loss(old, new_model) if new_model else None
+    if loss and not force:
+        raise ModelError(f"{path} {loss}, or add --force to replace it and keep a backup")
+    return bool(loss)
+
+
+def _loss(old: Model, new: Model) -> str | None:
+    """Say what only the old model knows of the user's word, and how to keep that."""
+    if old.remembered().kept and tiny.can_become(old, new.settings):
+        old = tiny.trained_again(old, new.settings)  # so that their digests compare
+    before, after = old.remembered(), new.remembered()
+    taught = before.having(lambda entry: entry.is_learned and entry.standing in ("folder", "user"))
+    # `sweep` leaves no header in what it moves, so `train` takes our guess for the folder's word.
+    doubted = before.having(_is_unconfirmed_spam)
+    believed = after.select(after.having(lambda entry: entry.standing == "trained"))
+    if guesses := int(before.select(doubted).shared_with(believed).sum()):
+        return (
+            f"flagged {guesses:,} mail{'s' * (guesses > 1)} that you have not confirmed, and the "
+            "new model takes that guess for spam. Add to the model with 'nbcli learn' instead"
+        )
+    if lost := int((~before.select(taught).shared_with(after)).sum()):
         # A digest is one of features, so under other settings it proves nothing.
-        alike = old.settings.summary == new_model.settings.summary
-        raise ModelError(
-            f"{path} holds {lost:,} correction{'s' * (lost > 1)} or other learned "
+        alike = old.settings.summary == new.settings.summary
+        return (
+            f"holds {lost:,} correction{'s' * (lost > 1)} or other learned "
             f"document{'s' * (lost > 1)} that the new model "
             f"{'lacks' if alike else 'may lack, as it has other settings'}. "
-            "Include those documents, add to the model with 'nbcli learn' instead, "
-            "or add --force to replace it and keep a backup"
+            "Include those documents, add to the model with 'nbcli learn' instead"
         )
-    return bool(lost)
+    return None
+
+
+def _is_unconfirmed_spam(entry: Entry) -> bool:
+    return entry.flagged and is_junk(entry.label) and not entry.is_learned
 
 
 def holds_anything(path: str) -> bool:

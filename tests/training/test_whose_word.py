@@ -190,3 +190,40 @@ def test_old_unread_mail_waits_until_there_is_spam_to_set_it_against():
     deliver("../Other/.Junk/cur/spam:2,S", SPAM)
     nbcli.learn("other.json", account="Other")
     assert nbcli.learn("other.json", account="Other").model.documents == {"ham": 2, "spam": 1}
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "ends_as"),
+    [("new/a", ".Junk/new/b", (0, 1)), (".Junk/new/a", "new/b", (1, 0))],
+)
+def test_a_move_after_train_counts_although_the_mail_is_unread_and_written_anew(
+    before, after, ends_as
+):
+    old = deliver(before, another(SPAM, "a"))
+    nbcli.save(nbcli.train(account="Mail"), "model.json")
+    assert not cron().modified
+    time.sleep(0.03)
+    old.unlink()
+    deliver(after, another(SPAM, "a"), days_ago=0)
+    assert (cron().moved, gained()) == (1, ends_as)
+
+
+def test_mail_that_a_corpus_has_as_spam_is_good_once_it_is_read_in_the_inbox():
+    nbcli.learn("model.json", write("corpus/spam/a", another(HAM, "a")).parent.parent)
+    time.sleep(0.03)
+    deliver("new/a", another(HAM, "a"), days_ago=0)
+    assert cron().moved == 0
+    os.rename("Mail/new/a", "Mail/cur/a:2,S")
+    assert (cron().moved, gained()) == (1, (1, 0))
+
+
+def test_train_does_not_quietly_believe_what_sweep_guessed():
+    deliver("new/a", another(SPAM, "a"))
+    nbcli.sweep("model.json", account="Mail")
+    assert gained() == (0, 0)
+    with pytest.raises(nbcli.ModelError, match="flagged 1 mail that you have not confirmed"):
+        nbcli.save(nbcli.train(account="Mail"), "model.json")
+    (moved,) = Path("Mail/.Junk").glob("*/a*")
+    moved.rename("Mail/.Junk/cur/a:2,S")
+    cron()
+    assert nbcli.save(nbcli.train(account="Mail"), "model.json") is None
