@@ -1,4 +1,4 @@
-"""Scores to verdicts."""
+"""Scores become verdicts here."""
 
 import math
 from collections.abc import Iterator
@@ -16,6 +16,8 @@ from nbcli.hashing import keys_of
 from nbcli.model.model import Model, Scores
 from nbcli.notices import Notice
 from nbcli.settings import UNSURE
+
+IDLE_BELOW = 0.005  # a column's importance, which is then shown as 0%
 
 [_EMPTY_CELL] = keys_of(Strings.of([""]))
 
@@ -108,7 +110,9 @@ def _unseen_categories(model: Model, batch: Batch, features: Features) -> Iterat
     fields = {
         field.name: field
         for field in (model.settings.fields if batch.table else ())
-        if field.extractor in ("category", "cell") and field.name in features.matrices
+        if field.extractor in ("category", "cell")
+        and field.name in features.matrices
+        and model.tuning.importance.get(field.column or "", 1) >= IDLE_BELOW
     }
     if not fields:
         return
