@@ -47,25 +47,20 @@ class ImapInbox:
                 self._remove_spares(moves)
 
     def move(self, sources: Sequence[Source]) -> list[Source]:
-        moved = []
-        with explained(self._account.address):
-            for run in in_runs(list(sources)):
-                moved += self._move(run) if self._client.has_capability("MOVE") else self._copy(run)
-        return moved
-
-    def _move(self, sources: list[Source]) -> list[Source]:
         assert self.junk
-        junk, by_uid = self.junk.path, {uid_of(source): source for source in sources}
+        with explained(self._account.address):
+            move = self._move if self._client.has_capability("MOVE") else self._copy
+            return [mail for run in in_runs(list(sources)) for mail in move(run, self.junk.path)]
 
+    def _move(self, sources: list[Source], junk: str) -> list[Source]:
         def move(uids: list[int]) -> list[Source]:
             self._client.move(uids, junk)
-            return [by_uid[uid] for uid in uids]
+            return [source for source in sources if uid_of(source) in uids]
 
         return self._account.on_those_left(self._untouched(sources), move) or []
 
-    def _copy(self, sources: list[Source]) -> list[Source]:
-        assert self.junk
-        account, junk = self._account, self.junk.path
+    def _copy(self, sources: list[Source], junk: str) -> list[Source]:
+        account = self._account
         originals = {
             source.key: (source.size, xxh3_128_digest(content))
             for source, content in account.download(sources)

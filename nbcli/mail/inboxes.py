@@ -7,13 +7,14 @@ from contextlib import suppress
 from string import ascii_lowercase
 from typing import Protocol
 
+from nbcli.errors import InputError
 from nbcli.read.accounts import Account, Folder, LocalAccount
 from nbcli.read.flags import KEYWORDS_FILE, MAILDIR_FLAGS, maildir_keywords
 from nbcli.read.folders import shown_name
 from nbcli.read.sources import Source
 from nbcli.roles import usual_junk_folder
 
-_SYNC_UID = re.compile(r",U=\d+")  # mbsync numbers each folder's files, and a number cannot move
+_SYNC_UID = r",U=\d+"  # mbsync numbers each folder's files, and a number cannot move
 
 
 class Inbox(Protocol):
@@ -63,7 +64,16 @@ class MaildirInbox:
 
     def move(self, sources: Sequence[Source]) -> list[Source]:
         assert self.junk
-        junk, moved = self.junk.path, []
+        try:
+            return self._rename(sources, self.junk.path)
+        except OSError as error:
+            raise InputError(
+                f"cannot move mail to {self.junk.path} ({error.strerror}); "
+                "you must be able to write both folders, and they must be on one disk"
+            ) from None
+
+    def _rename(self, sources: Sequence[Source], junk: str) -> list[Source]:
+        moved = []
         for part in ("cur", "new"):
             with suppress(FileExistsError):  # a copy may have lost the folders that were empty
                 os.mkdir(os.path.join(junk, part), 0o700)
@@ -87,7 +97,7 @@ def _name_in_junk(name: str, inbox: str, junk: str) -> str:
 
     The name is empty if a keyword cannot be added there for now.
     """
-    name = _SYNC_UID.sub("", name)
+    name = re.sub(_SYNC_UID, "", name)
     flags = re.search(MAILDIR_FLAGS, name)
     if not flags:
         return name

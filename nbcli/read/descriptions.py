@@ -3,6 +3,7 @@
 import re
 
 from nbcli.batch import Batch
+from nbcli.read.mailboxes import parse_date
 from nbcli.roles import is_junk
 
 _PREVIEW = 100  # characters
@@ -32,15 +33,8 @@ def senders_and_subjects(batch: Batch) -> list[tuple[str, str] | None]:
 
 def arrival(head: str) -> float | None:
     """Say when a mail came, by its headers, in seconds since 1970."""
-    from email.utils import mktime_tz, parsedate_tz
-
-    for pattern in _DATES:
-        if (found := re.search(pattern, head)) and (date := parsedate_tz(found[1])):
-            try:
-                return mktime_tz((*date[:9], date[9] or 0))
-            except (ValueError, OverflowError):
-                continue
-    return None
+    dates = (parse_date(found[1]) for pattern in _DATES if (found := re.search(pattern, head)))
+    return next((date for date in dates if date is not None), None)
 
 
 def was_flagged(head: str) -> bool:

@@ -63,12 +63,16 @@ def attached_messages(mail: bytes) -> list[bytes]:
 
 def delivery_time(mail: bytes) -> float | None:
     """Read the time in an mbox's envelope line, in seconds since 1970."""
+    found = re.match(_ENVELOPE_TIME, mail)
+    return parse_date(found[1].decode("latin-1")) if found else None
+
+
+def parse_date(text: str) -> float | None:
+    """Read a date as mail writes it, in seconds since 1970."""
     from email.utils import mktime_tz, parsedate_tz
 
-    found = re.match(_ENVELOPE_TIME, mail)
-    date = parsedate_tz(found[1].decode("latin-1")) if found else None
     try:
-        return mktime_tz(date) if date else None
+        return mktime_tz(date) if (date := parsedate_tz(text)) else None
     except (ValueError, OverflowError):
         return None
 

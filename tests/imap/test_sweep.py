@@ -1,5 +1,6 @@
 """`sweep` moves new spam and nothing else, and `review` shows what it did."""
 
+import errno
 import os
 import random
 import re
@@ -284,3 +285,16 @@ def test_a_model_of_one_class_moves_nothing():
     assert "knows no spam yet" in run("sweep", "-m", "new.json", "--account", "Maildir").err
     account.deliver("Junk", *corpus("spam"))
     assert sweep(account, "new.json") == []
+
+
+def test_a_junk_folder_that_takes_no_mail_is_named(monkeypatch):
+    def refuse(*paths):
+        raise OSError(errno.EXDEV, "Invalid cross-device link")
+
+    account = Maildir("Junk")
+    account.deliver("INBOX", like("spam", "offer"))
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "rename", refuse)
+        with pytest.raises(nbcli.InputError, match=r"cannot move mail to Maildir/\.Junk"):
+            sweep(account)
+    assert (sweep(account), account.contents()) == (["offer"], ["offer Junk"])

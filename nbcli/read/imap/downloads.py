@@ -36,8 +36,7 @@ class Downloads:
 
     def get(self, key: bytes, kind: Any) -> Any:
         try:
-            with open(self._path(key), "rb", buffering=0) as file:
-                return msgspec.msgpack.decode(file.read(), type=kind)
+            return msgspec.msgpack.decode(self._path(key).read_bytes(), type=kind)
         except (OSError, msgspec.DecodeError):
             return None
 
@@ -47,8 +46,7 @@ class Downloads:
             self.put(key, value, durable=False)
 
     def put(self, key: bytes, value: object, durable: bool = True) -> None:
-        if not os.path.isdir(self._folder):
-            os.makedirs(self._folder, 0o700, exist_ok=True)
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
         descriptor, draft = tempfile.mkstemp(dir=self._folder)
         with open(descriptor, "wb") as file:
             file.write(msgspec.msgpack.encode(value))
@@ -58,13 +56,12 @@ class Downloads:
         os.replace(draft, self._path(key))
 
     def remove(self, key: bytes) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self._path(key))
+        self._path(key).unlink(missing_ok=True)
 
     def keep_only(self, keys: Iterable[bytes]) -> None:
         with suppress(OSError):
             for name in set(os.listdir(self._folder)) - set(map(xxh3_128_hexdigest, keys)):
-                os.unlink(os.path.join(self._folder, name))
+                (self._folder / name).unlink()
 
-    def _path(self, key: bytes) -> str:
-        return os.path.join(self._folder, xxh3_128_hexdigest(key))
+    def _path(self, key: bytes) -> Path:
+        return self._folder / xxh3_128_hexdigest(key)
