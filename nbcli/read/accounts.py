@@ -11,6 +11,7 @@ from nbcli.decode.document import starts_as_mail
 from nbcli.errors import InputError, SourceError
 from nbcli.notices import Notice
 from nbcli.read.files import read_file, read_files
+from nbcli.read.flags import is_deleted
 from nbcli.read.folders import (
     DBOX,
     ONLY_BY_IMAP,
@@ -204,7 +205,8 @@ def _is_mail(path: str) -> bool:
     """Tell a mail by its name. MH numbers its mails, but Thunderbird names a mailbox by a year."""
     folder, name = os.path.split(path)
     is_numbered = name.isdigit() and not folder.endswith(".sbd")
-    return is_numbered or stem_and_suffix(name)[1] in ("eml", "emlx")
+    is_mh = is_numbered or is_deleted(path, in_maildir=False)
+    return is_mh or stem_and_suffix(name)[1] in ("eml", "emlx")
 
 
 def _holds_mail(path: str) -> bool:

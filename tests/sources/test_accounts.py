@@ -283,3 +283,11 @@ def test_a_live_list_is_answered_at_once(trained):
         process.stdin.write(b"%s\n" % bytes(write("first", letter("offer"))))
         process.stdin.flush()
         assert b"\tfirst\t" in process.stdout.readline()
+
+
+def test_what_mh_has_deleted_is_no_mailbox():
+    write("Mail/inbox/1", letter("lunch"))
+    write("Mail/inbox/,2", mbox(letter("binned")))
+    write("Mail/spam/1", letter("offer"))
+    write("Mail/spam/#2", letter("prize"))
+    assert labelled(account="Mail") == ["ham:lunch", "spam:offer"]
