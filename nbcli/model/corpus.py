@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -171,11 +172,17 @@ class Corpus:
 
 
 def nothing_to_learn(notices: Notices) -> InputError:
-    if unlabelled := notices.by_reason.get(NO_LABEL):
+    unlabelled = notices.by_reason.get(NO_LABEL)
+    if unlabelled and re.search(r":\d+$", unlabelled.source):
+        return InputError(
+            f"no row has a label{notices.as_clauses()}. Label a few rows of each class; "
+            "for lines or a mailbox, give LABEL=PATH or --label"
+        )
+    if unlabelled:
         return InputError(
             f"{unlabelled.source} has no label. Put documents in a folder for each class "
-            "(corpus/spam, corpus/ham), or give LABEL=PATH or --label; for a table, fill in its "
-            "label column, and add --read-as csv or --read-as tsv if its name does not say so"
+            "(corpus/spam, corpus/ham), or give LABEL=PATH or --label; for a table whose name "
+            "does not say so, add --read-as csv or --read-as tsv"
         )
     return InputError(
         f"no documents found{notices.as_clauses()}. "

@@ -75,7 +75,10 @@ def merge(models: Sequence[Model], names: Sequence[str], jobs: int) -> Model:
 
 
 def prune(model: Model, least: int) -> Model:
-    """Drop the rare features of a model's text. The sample has them too, so that goes as well."""
+    """Drop the rare features of a model's text.
+
+    The sample has them too, so it goes as well, unless a pool needs it to be weighed again.
+    """
     counts = dict(model.totals.counts)
     for field in model.settings.fields:
         reads = field.extractor in EXTRACTORS and EXTRACTORS[field.extractor].reads
@@ -83,9 +86,8 @@ def prune(model: Model, least: int) -> Model:
         # A format-1 model needs its rare header words to know its mail again.
         if is_text and field.name != FORMAT_1_HEADERS:
             counts[field.name] = tables.at_least(counts[field.name], least)
-    totals = model.totals._replace(
-        counts=CountTable.of(counts), sample=Sample.empty(len(model.labels))
-    )
+    sample = model.totals.sample if model.pool.size else Sample.empty(len(model.labels))
+    totals = model.totals._replace(counts=CountTable.of(counts), sample=sample)
     pruned = Model.estimate(model.settings, totals, model.tuning)
     pruned = pruned.with_pool(model.pool, model.pool_weights)
     return replace(pruned, memory=model.memory, uncounted=model.uncounted)
@@ -130,7 +132,7 @@ def _require_classes(totals: Totals, notices: Notices) -> None:
     if len(totals.labels) == 1:
         raise InputError(
             f"found only one class, {totals.labels[0]!r}{notices.as_clauses()}. "
-            "Add a folder of documents, or a LABEL=PATH, for another class"
+            "Label some rows with another class, or add a folder or a LABEL=PATH for one"
         )
 
 

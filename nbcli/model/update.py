@@ -258,7 +258,10 @@ def _learn_rows(edit: Edit, file: RowsOfFile, all_rows: bool, outcomes: Counter[
     outcomes.update(unchanged=len(found) - len(added) - len(moved))
     gained = np.concatenate([added, moved])
     edit.forget(found[moved])
-    edit.remember(file.memory("folder").select(gained))
+    memory = file.memory("folder").select(gained)
+    if edit.tells_rows_apart:  # or else each of many files would add entries to go through
+        memory = memory.changed(lambda entry: replace(entry, table=""))
+    edit.remember(memory)
     labels = np.concatenate([file.labels[gained], before[moved]])
     copies = np.repeat([1, -1], [len(gained), len(moved)])
     return RowChanges(np.concatenate([gained, moved]), labels, copies, names)

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 import nbcli
 from nbcli.cli.main import COMMANDS
-from tests.support import NBCLI, SAMPLES, generated_texts, objects, run, write
+from tests.support import NBCLI, SAMPLES, generated_texts, objects, on_terminal, run, write
 
 
 @pytest.mark.parametrize("command", [(), *((name,) for name in COMMANDS)])
@@ -152,3 +152,14 @@ def test_a_pipe_does_not_load_what_only_a_terminal_needs(trained):
     }
     assert "numpy" in loaded
     assert not loaded & {"rich", "chardet", "multiprocessing", "asyncio"}
+
+
+def test_a_column_that_does_not_matter_is_neither_drawn_nor_complained_of():
+    teams = [f"the_long_name_of_team_{number}" for number in range(6)]
+    rows = [f"{'abcdef'[n % 6]}desk,{'xy'[n // 6 % 2]},{teams[n % 6]}" for n in range(120)]
+    run("train", write("a.csv", "\n".join(["desk,shift,label", *rows])))
+    drawn = on_terminal("inspect", columns=110)
+    assert "P(desk | class)" in drawn and "adesk" in drawn.partition("P(desk")[2]
+    assert "P(shift" not in drawn
+    notes = run("classify", write("b.csv", "desk,shift\ngdesk,z\n")).err
+    assert "a category of desk" in notes and "shift" not in notes

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import nbcli
-from tests.support import SAMPLES, SPAM, mail, write
+from tests.support import SAMPLES, SPAM, generated_texts, mail, write
 
 
 @pytest.fixture
@@ -64,3 +64,10 @@ def test_a_memory_that_disagrees_with_the_counts_is_damage(tiny, times):
     saved["memory"]["documents"] *= times
     with pytest.raises(nbcli.ModelError, match="damaged"):
         nbcli.load(write("damaged.json", json.dumps(saved)))
+
+
+def test_what_unlabelled_texts_taught_outlasts_pruning_and_the_next_label():
+    texts, labels = generated_texts(300)
+    pruned = nbcli.prune(nbcli.train_texts(texts, [*labels[:12], *[None] * 288]))
+    assert pruned.pool_weights
+    assert nbcli.learn(pruned, documents=texts[12:13], label=labels[12]).model.pool_weights

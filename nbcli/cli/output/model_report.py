@@ -1,17 +1,20 @@
-"""Drawing what `inspect` reports on a terminal."""
+"""What `inspect` reports is drawn for a terminal here."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.text import Text
 
 from nbcli.bayes.variants import traits
 from nbcli.cli.console import plural
 from nbcli.cli.output import drawing
+from nbcli.model.predict import IDLE_BELOW
 
 _SIDE_BY_SIDE = 3  # classes; with more, each gets a row
+_VALUE_WIDTH = 20  # that the classes must leave for a category's values
 
 
 def draw_model(report: dict[str, Any]) -> bytes:
@@ -20,14 +23,19 @@ def draw_model(report: dict[str, Any]) -> bytes:
         tokens = [_token(entry) for entry in report["tokens"] if entry["known"] or not numbers]
         ranges = [_ranges(name, counts) for name, counts in report["ranges"].items()]
         return drawing.draw(numbers, *ranges, *tokens) or b"This model has no such column\n"
+    idle = {name for name, share in report["importance"].items() if share < IDLE_BELOW}
+
+    def telling(part: str) -> list[tuple[str, Any]]:
+        return [(name, facts) for name, facts in report[part].items() if facts and name not in idle]
+
     return drawing.draw(
         _overview(report),
         _classes(report),
         _columns(report) if report["variant"] == "tabular" else _fields(report),
         _top_tokens(report["top_tokens"]),
         _numbers({} if report["ranges"] else report["numbers"]),
-        *(_ranges(name, counts) for name, counts in report["ranges"].items() if counts),
-        *(_categories(name, values) for name, values in report["categories"].items() if values),
+        *(_ranges(name, counts) for name, counts in telling("ranges")),
+        *(_categories(name, values) for name, values in telling("categories")),
     )
 
 
@@ -134,7 +142,8 @@ def _ranges(name: str, ranges: dict[str, dict[str, int]]) -> RenderableType:
 
 def _categories(name: str, values: dict[str, dict[str, float]]) -> RenderableType:
     labels = list(next(iter(values.values())))
-    if len(labels) <= 2 * _SIDE_BY_SIDE:
+    width = sum(max(cell_len(label), len("0.0000")) + 2 for label in labels)
+    if len(labels) <= 2 * _SIDE_BY_SIDE and width + _VALUE_WIDTH <= drawing.console().width:
         rows = [(value, *(f"{p:.4f}" for p in shares.values())) for value, shares in values.items()]
         return drawing.table(f"P({name} | class)", *(f">{label}" for label in labels), rows=rows)
     rows = [
