@@ -24,6 +24,7 @@ _FEATURE_SMOOTHING = 0.3  # times the mean of a feature's counts
 _SHARES = np.linspace(0, 0.9, 10)
 _SCALES = np.geomspace(0.1, 6.4, 19)
 _USUAL_SHARE = 0.6
+_FULL_IMPORTANCE = 0.8  # among a few labels, idle columns seem to have the rest
 _SHARE_DOUBT, _LOG_SCALE_DOUBT = 0.35, 0.7  # the standard deviations of their priors
 _CAUTION = 0.8  # a few labels miss some classes, whose documents are all answered wrongly
 _LEAD = 0.5  # in log odds, of a label that the pool has given way to
@@ -127,7 +128,8 @@ def blend(plain: Array, taught: Array, labels: Array, importance: float) -> tupl
         scores -= scores.max(axis=1, keepdims=True)
         right = scores[np.arange(len(labels)), labels].sum()
         row[:] = [np.log(np.exp(s * scores).sum(axis=1)).sum() - s * right for s in _SCALES]
-    usual, doubt = _USUAL_SHARE * importance**2, _SHARE_DOUBT * max(importance**2, 0.1)
+    trust = min(importance / _FULL_IMPORTANCE, 1) ** 2
+    usual, doubt = _USUAL_SHARE * trust, _SHARE_DOUBT * max(trust, 0.1)
     losses += ((_SHARES[:, None] - usual) / doubt) ** 2 / 2
     losses += (np.log(_SCALES) / _LOG_SCALE_DOUBT) ** 2 / 2
     best_share, best_scale = np.unravel_index(losses.argmin(), losses.shape)

@@ -69,6 +69,8 @@ def pool_weights(model: Model, pool: Features) -> PoolWeights | None:
         return None
 
     estimate = maximise(unlabelled, model.score(pool).logs, labelled, sample.labels, _ROUNDS)
+    if not estimate.scale:  # the labels say nothing of the pool, so its guesses are of nothing
+        return None
     weights, bias = scale * share * estimate.weights, scale * share * estimate.bias
     plain_scale = scale * (1 - share) * estimate.scale
     plain = plain_scale * model.score(sample.features).logs

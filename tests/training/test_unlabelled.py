@@ -120,6 +120,11 @@ def test_the_model_does_not_replace_an_unlabelled_source():
     assert rest.read_text() == "\n".join(TEXTS)
 
 
+def test_a_pool_that_shares_nothing_with_the_labels_changes_no_verdict():
+    model = nbcli.train_texts(["1", "!", *TEXTS], ["a", "b", *[None] * 600])
+    assert model.pool.size and not model.pool_weights and nbcli.classify(model, "1").label == "a"
+
+
 def test_a_missing_source_is_an_error():
     assert "nowhere" in run("train", sheet(15), "--unlabelled", "nowhere", code=1).err
 
