@@ -213,6 +213,8 @@ def test_pruning_keeps_what_the_pool_taught():
     pruned = nbcli.prune(nbcli.train(sheet(30)))
     nbcli.save(pruned, "model.json")
     assert accuracy(nbcli.load("model.json")) > 0.85
+    learned = nbcli.learn(pruned, documents=TEXTS[-1:], label=LABELS[-1]).model
+    assert learned.pool_weights and accuracy(learned) > 0.85
 
 
 def test_the_json_is_whole_by_itself():
