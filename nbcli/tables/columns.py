@@ -92,15 +92,16 @@ def with_model_columns(batch: Batch, table: Table, settings: Settings) -> Batch:
 
 def _go_without(batch: Batch, table: Table, settings: Settings, lacking: list[str]) -> None:
     """A column that a table lacks is no evidence, unless it seems to be there by another name."""
-    if new := [table.names[index] for index in table.new_columns(settings)]:
+    new = [table.names[index] for index in table.new_columns(settings)]
+    if table.header and len(lacking) == len(settings.columns) and (len(lacking) > 1 or not new):
+        reason = f"it has none of the model's columns, {listed(lacking)}; name them in its header"
+        raise SourceError(table.schema.source, reason)
+    if new:
         raise SourceError(
             table.schema.source,
             f"the model needs a column {lacking[0]!r}, and does not know {listed(new)}; "
             "rename the column, or go without it by naming the new ones with --ignore-column",
         )
-    if table.header and len(lacking) == len(settings.columns):
-        reason = f"it has none of the model's columns, {listed(lacking)}; add them"
-        raise SourceError(table.schema.source, reason)
     _note_once(batch, table, f"it has no column {listed(lacking)}, so the others decide")
 
 

@@ -157,7 +157,7 @@ def _has_row_names(rows: list[list[str]], known: set[str]) -> bool:
 
 
 def _is_data(row: list[str], below: list[list[str]], names: Set[str] = frozenset()) -> bool:
-    """A header's cells do not come again in their columns, and are not measurements.
+    """A header's cells do not come again in their columns, and are no measurements or dates.
 
     Those that are known `names` may come again, and beside them so may another, once.
     """
@@ -170,6 +170,9 @@ def _is_data(row: list[str], below: list[list[str]], names: Set[str] = frozenset
     others = [other for other in below if other != row and len(other) == len(row)]
     unknown = [i for i, cell in enumerate(row) if cell.strip() and column_key(cell) not in names]
     if any(sum(other[i] == row[i] for other in others) > bool(names) for i in unknown):
+        return True
+    dates = [i for i in unknown if DATE.fullmatch(row[i])]
+    if not names and any(DATE.fullmatch(other[i]) for other in others[:1] for i in dates):
         return True
     numbers = parse_numbers(row, ".")
     return bool((len(names) == 1 or not math.isnan(numbers[0])) and (numbers % 1 > 0).any())

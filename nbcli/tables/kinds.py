@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nbcli.arrays import Array, where
+from nbcli.arrays import where
 from nbcli.settings import MISSING, column_key
 from nbcli.tables.numbers import parse_numbers, unit_of
 
@@ -18,36 +18,41 @@ _ID_NAME = re.compile(
 )
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
-    rf"(?:[a-z]{{3,9}}, )?(?:\d{{1,4}}[-/.](?:\d\d?|[a-z]{{3}})[-/.]\d{{1,4}}"
-    rf"|(?:\d\d? {_MONTH}|{_MONTH} \d\d?),? \d{{4}})(?:(?:,? |T)\d\d?:\d\d.*)?",
-    re.IGNORECASE,
+    rf"""(?:[a-z]{{3,9}},?\ )?  # a weekday
+    (?: \d{{1,4}} [-/.年]\ ? (?:\d\d?|[a-z]{{3}}) [-/.月]\ ? \d{{1,4}} 日?
+      | (?:\d\d?\ {_MONTH} | {_MONTH}\ \d\d?) ,?\ (?:\d\d){{1,2}} )
+    (?:(?:,?\ |T) \d\d?:\d\d .*)?""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_DATE_NAME = re.compile(r"(?:.* )?(?:date|datetime|timestamp)")
+_DATE_NAME = re.compile(r"(?:.* )?(?<!to )(?:date|datetime|timestamp)")
+# Under such a name a date may have any spelling, or be a count of days or seconds.
+_LOOSE_DATE = re.compile(r"^(?=.{5}).*\d", re.DOTALL)
 _ANSWERS = dict.fromkeys(("yes", "y", "true"), "1") | dict.fromkeys(("no", "n", "false"), "0")
 _MOST_REMARKS = 3
-_FEWEST_NUMBERED = 4
 _MOST_WORDS = 100  # counted in a cell
 _MOST_CODES = 5  # so few whole numbers are flags or grades, which no bell curve fits
 
 
-def kind_of(name: str, values: Sequence[str], rows: int) -> str:
+def kind_of(name: str, values: Sequence[str], rows: int, is_first: bool) -> str:
     """Return one of "number", "code", "category", "text", "identifier", "date" and "empty".
 
     `values` are the filled cells, in any order, of a sample from so many `rows`.
+    A column `is_first` if it stands where a table has its row numbers.
     """
     key = column_key(name)
-    if not key or not (values or key in TEXT_NAMES):
-        return "identifier" if values else "empty"
+    if not values:
+        return "text" if key in TEXT_NAMES else "empty"
     distinct = len(set(map(str.casefold, values)))
-    numeric = _numeric_kind(values, rows)
+    if distinct == len(values) and _are_row_numbers(values, rows, is_first):
+        return "identifier"
+    numeric = _numeric_kind(values)
     if _ID_NAME.fullmatch(key) or re.search(r"[a-z]I[dD]$", name.strip()):
         if key == "index" and numeric == "number" and not all(map(str.isdigit, values)):
             return numeric  # a measurement, such as a price index
         return "identifier" if distinct > 0.8 * len(values) else "category"
-    if values and sum(map(bool, map(DATE.fullmatch, values))) >= 0.9 * len(values):
+    is_date = _LOOSE_DATE.search if _DATE_NAME.fullmatch(key) else DATE.fullmatch
+    if sum(map(bool, map(is_date, values))) >= 0.9 * len(values):
         return "date"
-    if numeric and _DATE_NAME.fullmatch(key) and min(map(len, values)) >= 5:
-        return "date"  # as a count of days or seconds, or as 20240131
     if numeric:
         return numeric
     words = sum(len(value.split(None, _MOST_WORDS)) for value in values)
@@ -62,6 +67,7 @@ def kind_of(name: str, values: Sequence[str], rows: int) -> str:
 
 
 def filled(cells: Sequence[str]) -> list[str]:
+    """Return the cells that hold a value, without their padding."""
     cells = list(map(str.strip, cells))
     return [
         cell
@@ -70,7 +76,7 @@ def filled(cells: Sequence[str]) -> list[str]:
     ]
 
 
-def _numeric_kind(values: Sequence[str], rows: int) -> str | None:
+def _numeric_kind(values: Sequence[str]) -> str | None:
     parsed = parse_numbers(values, ".", unit_of(values))
     numbers = parsed[~np.isnan(parsed)]
     distinct = len(set(numbers.tolist()))
@@ -81,29 +87,22 @@ def _numeric_kind(values: Sequence[str], rows: int) -> str | None:
         return None
     if (numbers % 1 != 0).any():
         return "number"
-    if distinct == len(numbers) and _is_running_number(numbers, rows):
-        return "identifier"
     return "code" if distinct <= _MOST_CODES and len(numbers) >= 4 * distinct else "number"
 
 
-def _is_running_number(distinct: Array, rows: int) -> bool:
-    """Say whether these whole numbers lie too close together to be anything else."""
-    enough = 10 if distinct.min() in (0, 1) else 100
-    return bool(len(distinct) >= enough and np.ptp(distinct) < 1.1 * rows)
+def _are_row_numbers(values: Sequence[str], rows: int, is_first: bool) -> bool:
+    """Say whether these run on with hardly a gap, as 1, 2, 3 or d1, d2, d3 do, in any order.
 
-
-def is_row_number(cells: Sequence[str]) -> bool:
-    """Say whether a column counts its rows in order, as 1, 2, 3 or d1, d2, d3 in a textbook."""
-    if len(cells) < _FEWEST_NUMBERED:
+    A few measurements may do so by chance, so it takes more of them away from the first column,
+    and where they do not start at 0 or 1.
+    """
+    prefix = re.split(r"[-\d.,]", values[0])[0] if is_first else ""
+    numbers = parse_numbers([value.removeprefix(prefix) for value in values], ".")
+    numbers = numbers[~np.isnan(numbers)]
+    if len(numbers) < 0.9 * len(values) or (numbers % 1).any():
         return False
-    prefix, start = cells[0].strip()[:-1], cells[0].strip()[-1:]
-    return (
-        start in ("0", "1")
-        and all(
-            cell.strip() == f"{prefix}{number}" for number, cell in enumerate(cells, int(start))
-        )
-        and not re.search(r"[\d.,]", prefix)
-    )
+    enough = (100, 10, 4)[is_first + (float(numbers.min()) in (0, 1))]
+    return bool(len(numbers) >= enough and np.ptp(numbers) + 1 <= 1.1 * rows)
 
 
 def as_counts(cells: Sequence[str]) -> list[str]:

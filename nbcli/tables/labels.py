@@ -17,10 +17,16 @@ from nbcli.tables.table import Schema, Table
 _PLACEHOLDERS = MISSING | {
     *("uncategorized", "uncategorised", "unclassified", "unlabeled", "unlabelled", "unassigned"),
     *("not categorized", "not categorised", "no category", "no label", "(blank)", "(none)"),
-    *("tbd", "tbc", "todo", "??", "???", "---", "–", "—"),
+    *("tbd", "tbc", "todo", "n.a", "??", "???", "---", "–", "—"),
 }
 # Beside one of the labels on the right, the one on the left is a class.
-_OPPOSITES = {"-": {"+"}, "na": {"eu", "emea", "apac", "latam"}}
+_OPPOSITES = {
+    "-": {"+"},
+    "na": {"eu", "emea", "apac", "latam"},
+    "todo": {"done", "doing", "in progress", "waiting", "fyi"},
+    "unassigned": {"assigned"},
+    "unclassified": {"classified", "confidential", "secret"},
+}
 _TOTALS = re.compile(
     r"\s*(?:(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計"
     r"|(?:opening|closing|beginning|ending) balance)"
@@ -40,7 +46,8 @@ def placeholders_among(labels: Iterable[str]) -> frozenset[str]:
 
 def is_placeholder(cell: str, schema: Schema) -> bool:
     """A blank cell counts as one too."""
-    return label_key(cell) in schema.placeholders
+    key = label_key(cell)
+    return key in schema.placeholders or key.strip("()[]<>") in schema.placeholders - {""}
 
 
 def users_labels(table: Table) -> list[str]:

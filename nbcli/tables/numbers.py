@@ -33,7 +33,8 @@ _JSON_NUMBERS = msgspec.json.Decoder(list[float | None])
 _PLAIN = str.maketrans("．，−－＋", ".,--+", " \xa0\u2009\u202f'’")
 _NARROW = {"＄": "$", "￥": "¥", "％": "%"}
 QUANTITY = re.compile(
-    r"""\s*+(?P<bracket>\()?+ (?P<sign>[-+−－＋])?+ \s?+
+    r"""\s*+ (?:(?P<side_first>(?i:CR|DR)) \s*+ (?=.*[.,]\d\d\s*$))?+
+    (?P<bracket>\()?+ (?P<sign>[-+−－＋])?+ \s?+
     (?:(?P<currency>[$€£¥₹＄￥]|USD|EUR|GBP|JPY|INR|CHF|CAD|AUD) \s*+ (?P<inner>[-+−(])?+)?+
     (?P<digits>[.,]?+\d (?:[\d.,．，'’]|\s(?=\d)){0,400}+ (?:[eE][-+]?\d{1,4})?+)
     (?P<after>[-−)])?+ \s?+ (?P<unit>[^\d\s.,()−-][^\d\s()]{0,9}?)?? (?P<last>[-−)])?+
@@ -108,7 +109,7 @@ def unit_of(cells: Sequence[str]) -> str:
     if _plain_numbers(cells, ".", "") is not None:
         return ""
     quantities = list(filter(None, map(QUANTITY.fullmatch, cells)))
-    sides = {(found["side"] or "").upper() for found in quantities}
+    sides = set(map(_side, quantities))
     if sides - {""}:  # a card's statement marks only its credits, so the others are debits
         return "DR" if sides == {"CR", ""} else "CR"
     written = Counter(filter(None, map(_unit, quantities)))
@@ -175,6 +176,10 @@ def _listed_numbers(joined: str) -> Sequence[float | None]:
     return []
 
 
+def _side(found: re.Match[str]) -> str:
+    return (found["side"] or found["side_first"] or "").upper()
+
+
 def _unit(found: re.Match[str]) -> str:
     unit = found["unit"] or found["currency"] or ""
     return _NARROW.get(unit, unit)
@@ -191,10 +196,10 @@ def _value(found: re.Match[str], decimal: str, wanted: str) -> float:
     value = float(digits.replace(pair[1], "").replace(pair[0], "."))
     if signs not in ("", "+"):  # an accountant's minus is brackets, or follows the number
         value = -value
-    if side := found["side"]:
+    if side := _side(found):
         if not wanted:
             return math.nan
-        value = abs(value) if (side.upper() == "DR") == (wanted.upper() == "DR") else -abs(value)
+        value = abs(value) if (side == "DR") == (wanted.upper() == "DR") else -abs(value)
     unit = _unit(found)
     is_money = wanted in SIDES and (unit in SIGNS or re.fullmatch("[A-Z]{3}", unit))
     if unit in ("", wanted) or is_money or (not wanted and unit in SIGNS):

@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 from nbcli.errors import InputError
 from nbcli.reading import Reading
 from nbcli.settings import GUESS, LABEL_NAMES, column_key
-from nbcli.tables.kinds import filled, is_row_number, kind_of
+from nbcli.tables.kinds import filled, kind_of
 from nbcli.tables.labels import (
     gives_labels_away,
     label_notes,
@@ -44,10 +44,10 @@ def infer_schema(
     def judged(index: int, name: str) -> str:
         if index in outputs or _LIKE_OUTPUT.match(name):
             return "output"
+        if not column_key(name):
+            return "identifier" if "".join(sample.columns[index]).strip() else "empty"
         is_first_of_many = index == 0 and len(header) > 2 and not name.isdigit()
-        if is_first_of_many and is_row_number(sample.columns[0]):
-            return "identifier"
-        return kind_of(name, values[index], rows)
+        return kind_of(name, values[index], rows, is_first_of_many)
 
     kinds = [given.get(index) or judged(index, name) for index, name in enumerate(header)]
     label = _label_column(sample, kinds, reading)
@@ -188,6 +188,9 @@ def find_outputs(header: Sequence[str]) -> dict[int, str]:
     marked = {index for index in prefixed - found if names[index] in VERDICT}
     if guess is not None:
         found.add(guess)
-        if "confidence" in names[guess:] and all(names[i] != "confidence" for i in marked):
-            found.add(names.index("confidence", guess))
+        if not any(names[index] == "confidence" for index in marked):
+            after = find_column(tuple(header[guess:]), "confidence")
+            if after is not None:
+                found.add(guess + after)
+                names[guess + after] = "confidence"
     return {index: names[index] for index in sorted(found | marked)}

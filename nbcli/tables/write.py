@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from nbcli.arrays import Array
+from nbcli.errors import SourceError
 from nbcli.settings import GUESS
 
 if TYPE_CHECKING:  # verdicts on mail are printed sooner without these
@@ -26,6 +27,8 @@ PREFIX = "nbcli_"  # sets a name of ours apart from the same name of the user's
 VERDICT = ["label", "confidence", "source"]
 SWAP_LINE_ENDS = bytes.maketrans(b"\r\n", b"\n\r")  # makes an old Mac's lines ordinary, and back
 
+# A spreadsheet's number has no leading zero, and keeps only 15 digits.
+_ONLY_LIKE_A_NUMBER = re.compile(r"\s*(?:[0+]\d|\d{16})")
 # Cells are parted by NUL. It is a formula proper, or a sign and then a function, a command or
 # another file's cell.
 _COULD_RUN = (
@@ -79,7 +82,7 @@ def with_guesses(
         return [cell if ours else "" for cell, ours in zip(values, is_ours.tolist(), strict=True)]
 
     columns = {name: in_our_rows(values) for name, values in {GUESS: guesses, **scores}.items()}
-    header, earlier, label = table.schema.header, table.schema.outputs, table.schema.label
+    header, earlier, label = _used_header(table), table.schema.outputs, table.schema.label
     if label is None:
         return _placed(header, earlier, {label_name: columns[GUESS], **columns})
     cells = table.columns[label]
@@ -89,6 +92,20 @@ def with_guesses(
         if guesses[row] or not is_placeholder(cells[row], table.schema)
     }
     return _placed(header, earlier, columns)._replace(label=label, labels=labels)
+
+
+def _used_header(table: "Table") -> list[str]:
+    """Return the header without the blank columns that an export leaves at its end.
+
+    A spreadsheet sorts no further than a blank column, which would part rows from our cells.
+    """
+    header = list(table.schema.header)
+    while header and not header[-1].strip() and table.kinds[len(header) - 1] == "empty":
+        header.pop()
+        if "".join(table.columns[len(header)]).strip():  # in a row that the sample lacked
+            reason = f"column {len(header) + 1} has cells but no name; give it one"
+            raise SourceError(table.schema.source, reason)
+    return header
 
 
 def _placed(header: Sequence[str], earlier: Mapping[int, str], ours: Mapping[str, Values]) -> Edit:
@@ -112,7 +129,8 @@ def edited(table: "Table", edit: Edit, typed: bool) -> tuple[list[str], list[Val
     columns: dict[int, Values] = dict(enumerate(table.columns))
     for index in table.of_kind("number", "code") if typed else ():
         numbers, cells = table.numbers(index), table.columns[index]
-        if not table.units[index] and np.isnan(numbers).sum() == list(cells).count(""):
+        is_plain = not table.units[index] and not any(map(_ONLY_LIKE_A_NUMBER.match, cells))
+        if is_plain and np.isnan(numbers).sum() == list(cells).count(""):
             columns[index] = numbers
     columns |= edit.columns
     if edit.labels:

@@ -92,12 +92,12 @@ def _set(cell: Any, value: str | float) -> Any:
 def _write_header(sheet: Any, dialect: Dialect, edit: Edit) -> None:
     line, left = dialect.header_line, dialect.first_column + 1
     for index, name in (dict.fromkeys(edit.stale, "") | edit.names).items():
-        cell, model = sheet.cell(line, left + index), sheet.cell(line, left + max(index - 1, 0))
+        cell, before = sheet.cell(line, left + index), sheet.cell(line, left + max(index - 1, 0))
         if isinstance(cell, MergedCell):
             raise InputError(f"{dialect.xlsx_path}: {cell.coordinate} is merged; unmerge it")
         _set(cell, name)
         for style in ("font", "fill", "border", "alignment"):
-            setattr(cell, style, copy(getattr(model, style)))
+            setattr(cell, style, copy(getattr(before, style)))
 
     # A filter or a table sorts only its own columns, which would part a label from its guess.
     right = left + max(edit.columns)

@@ -380,3 +380,37 @@ def test_verdicts_on_texts_make_a_workbook():
     run("classify", "-t", "my parcel", "--top", 1, "-o", "a.xlsx")
     header, row = openpyxl.load_workbook("a.xlsx").active.values
     assert (header[:3], row[0], row[2]) == (("label", "confidence", "source"), "shipping", "text:1")
+
+
+def test_no_blank_column_parts_our_cells_from_their_rows():
+    write("a.csv", "id,channel,text,,\n7,chat,my parcel is late,,\n")
+    fill()
+    assert list(rows_of()[0]) == ["id", "channel", "text", "label", "nbcli_guess", "confidence"]
+    assert rows_of()[0]["label"] == "shipping"
+
+
+def test_a_nameless_column_that_holds_anything_is_the_users():
+    write("a.csv", "id,channel,text,\n7,chat,my parcel is late,-\n")
+    fill()
+    assert rows_of()[0][""] == "-"
+    content = "id,channel,text,\n" + "7,chat,my parcel is late,\n" * 60_000 + "8,chat,late,note\n"
+    write("a.csv", content)
+    assert "column 4 has cells but no name" in fill(code=1).err
+    assert Path("a.csv").read_text() == content
+
+
+def test_our_columns_are_no_evidence_in_capitals():
+    write("a.csv", TICKETS + NEW)
+    fill()
+    save([{name.upper(): cell for name, cell in row.items()} for row in rows_of()])
+    model = nbcli.train("a.csv")
+    assert [column.name for column in model.settings.columns] == ["CHANNEL", "TEXT"]
+    assert model.documents == TRAINED
+
+
+def test_a_new_workbook_keeps_leading_zeros_and_long_numbers():
+    rows = [f"chat,my parcel,00{n * 37},4111111111111{n * 13 + 101},{n}.5\n" for n in range(8)]
+    write("a.csv", "channel,text,account,card,amount\n" + "".join(rows))
+    fill(output="b.xlsx")
+    row = openpyxl.load_workbook("b.xlsx").active[3]
+    assert [cell.value for cell in row[2:5]] == ["0037", "4111111111111114", 1.5]

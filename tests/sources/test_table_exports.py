@@ -286,3 +286,70 @@ def test_rows_differ_where_another_column_stands_in_for_the_text(textbook):
         table = batch_of("id,tweet,label\n1,free it,a\n2,call me,a\n3,free it,b\n").table
         first, second, third = table.digests(model.settings)
         assert first == third != second
+
+
+def kinds_of(name, cells, place=0):
+    rows = [[f"word{n % 2} and some more", "ab"[n % 2]] for n in range(len(cells))]
+    rows = [["text", "label"], *rows]
+    for row, cell in zip(rows, [name, *cells], strict=True):
+        row.insert(place, str(cell))
+    return batch_of(lines(rows, "\t"), "a.tsv").table.kinds[place]
+
+
+@pytest.mark.parametrize(
+    ("cells", "place", "kind"),
+    [
+        ([4, 2, 1, 3], 0, "identifier"),
+        (["d3", "d1", "d4", "d2"], 0, "identifier"),
+        ([f"{n:05}" for n in range(7, 40)], 0, "identifier"),
+        ([*range(501, 540), "Total"], 0, "identifier"),
+        ([64, 65, 66, 67], 0, "number"),
+        ([1, 2, 3, 5], 0, "number"),
+        ([1, 2, 3, 4], 1, "number"),
+        (range(20, 50), 1, "number"),
+    ],
+)
+def test_row_numbers_in_any_order_and_from_any_start(cells, place, kind):
+    assert kinds_of("Ticket", list(cells), place) == kind
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [
+        ("Posted", "{} Jan 25"),
+        ("Posted", "{}. 1. 2025"),
+        ("Posted", "2025年1月{}日"),
+        ("Date", "Jan-{:02}"),
+        ("Date", "01/{:02}"),
+        ("Value date", "Mon Jan {} 10:00:00 UTC 2025"),
+    ],
+)
+def test_dates_in_other_spellings(name, spelling):
+    assert kinds_of(name, [spelling.format(day) for day in (3, 9, 14, 20, 28)]) == "date"
+
+
+def test_an_amount_to_date_is_no_date():
+    assert kinds_of("Spent to date", ["120.50", "310.25", "999.10"]) == "number"
+
+
+def test_an_export_without_a_header_or_labels_keeps_its_first_row():
+    model = nbcli.train(write("a.csv", lines(BANK)), label_column="4")
+    later = write("b.csv", lines(row[:3] for row in BANK[:4]))
+    assert [v.label for v in nbcli.classify_files(model, later)] == ["food", "travel"] * 2
+    named = nbcli.train(write("c.csv", "Date,Payee,Amount,Category\n" + lines(BANK)))
+    with pytest.raises(nbcli.InputError, match="name them in its header"):
+        list(nbcli.classify_files(named, later))
+
+
+def test_the_side_of_an_account_may_come_first():
+    assert amounts(["DR 25.17", "CR 25.17", "Dr $1.50"], ",") == [-25.17, 25.17, -1.5]
+
+
+@pytest.mark.parametrize("cell", ["[uncategorized]", "<Unassigned>", "(n/a)", "n.a."])
+def test_a_placeholder_in_brackets(cell):
+    assert list(batch_of(f"text,label\na b,x\nc d,{cell}\n").labels) == ["x", ""]
+
+
+@pytest.mark.parametrize("labels", [["todo", "done"], ["Unclassified", "Secret"], ["()", "[x]"]])
+def test_a_placeholder_beside_its_opposite_is_a_class(labels):
+    assert list(batch_of("text,label\n" + lines([["a b", n] for n in labels])).labels) == labels
