@@ -33,7 +33,10 @@ _TOTALS = re.compile(
     r"(?: (?:for|of) .{1,30}| \(.{1,30}\)| amount)?\s*:?\s*",
     re.IGNORECASE,
 )
+# These say so less plainly: "Total spent", "Aldi Total", "Balance carried forward".
+_LIKE_TOTALS = re.compile(r"^\s*(?:totals?|balance)\b|\b(?:total|balance)\W*$", re.IGNORECASE)
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[-+=@])")
+_GUESSES_COMPARED = 100
 _FEWEST_UNLABELLED = 3  # distinct rows, to tell that a column is never filled without a label
 _FEWEST_LABELLED = 20  # rows, to tell that a column gives the label away
 
@@ -96,7 +99,10 @@ def totals_rows(table: Table, rows: Sequence[int]) -> list[int]:
     """Return those of `rows` that add up the others, rather than being records themselves."""
     kinds, describing = table.kinds, table.schema.describing
     columns = {i: cells for i, cells in enumerate(table.columns) if kinds[i] != "output"}
-    suspects = {row for row in rows if describing and not columns[describing[0]][row].strip()}
+    dates = table.of_kind("date")
+    suspects = {
+        row for i in (*describing[:1], *dates) for row in rows if not columns[i][row].strip()
+    }
     for cells in columns.values():
         if words := set(filter(_TOTALS.fullmatch, set(map(cells.__getitem__, rows)))):
             suspects.update(row for row in rows if cells[row] in words)
@@ -108,11 +114,28 @@ def totals_rows(table: Table, rows: Sequence[int]) -> list[int]:
         says_total = [index for index, cell in cells.items() if _TOTALS.fullmatch(cell)]
         gaps = [index for index in describing if index not in cells]
         if not says_total:
-            return len(gaps) == len(describing) and bool(figures.any())
+            words = list(compress(cells.values(), ~figures))
+            hints_total = len(words) == 1 and _LIKE_TOTALS.search(words[0])
+            return bool(figures.any() and (hints_total or 0 < len(gaps) == len(describing)))
         is_out_of_place = kinds[says_total[0]] in ("number", "code", "date", "identifier")
         return is_out_of_place or bool(gaps) or figures.sum() + len(says_total) == len(cells)
 
     return sorted(filter(adds_up, suspects))
+
+
+def guessed_elsewhere(table: Table) -> str | None:
+    """Return the name of the column that holds our earlier guesses, if it is not the labels'."""
+    if table.schema.guess is None:
+        return None
+    guesses = table.columns[table.schema.guess]
+    guessed = list(compress(range(len(guesses)), guesses))[:_GUESSES_COMPARED]
+    matches = {
+        index: sum(table.columns[index][row] == guesses[row] for row in guessed)
+        for index, kind in enumerate(table.kinds)
+        if kind != "output"
+    }
+    holders = [index for index, count in matches.items() if count > len(guessed) / 2]
+    return table.names[holders[0]] if holders and table.schema.label not in holders else None
 
 
 def only_beside_labels(sample: Table, labels: Sequence[str], columns: list[int]) -> list[int]:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
+import numpy as np
+
 from nbcli.errors import InputError
 from nbcli.reading import Reading
 from nbcli.settings import GUESS, LABEL_NAMES, column_key
@@ -21,6 +23,7 @@ from nbcli.tables.numbers import decimal_mark, unit_of
 from nbcli.tables.table import Schema, Table, column_indices, find_column, listed
 from nbcli.tables.write import PREFIX, VERDICT
 
+_FEWEST_DISTINCT, _MOST_COPIES = 20, 5
 _EVIDENCE = ("number", "code", "category", "text")
 # Whatever became of the columns around them, these are no evidence.
 _LIKE_OUTPUT = re.compile(rf"{PREFIX}|(?:log_score|posterior):")
@@ -30,6 +33,8 @@ def infer_schema(
     source: str, sample: Table, rows: int, delimiter: str, reading: Reading, exact_labels: bool
 ) -> Schema:
     """`sample` is drawn from so many `rows`. Among `exact_labels` none is a placeholder."""
+    if not reading.settings:
+        sample, rows = _without_copies(sample, rows)
     header, outputs = sample.header, find_outputs(sample.header)
     values = list(map(filled, sample.columns))
     known, indices = reading.settings.columns if reading.settings else (), column_indices(header)
@@ -87,6 +92,18 @@ def infer_schema(
     if label is None or reading.label or not reading.labelled:
         return schema
     return _beside_labels(replace(sample, schema=schema), given, is_new=not reading.settings)
+
+
+def _without_copies(sample: Table, rows: int) -> tuple[Table, int]:
+    """Keep each row once, lest an export that was pasted twice seem to be all categories.
+
+    Where only a few different rows recur many times, they are categories.
+    """
+    places = {cells: row for row, cells in enumerate(zip(*sample.columns, strict=True))}
+    size = len(sample.lines)
+    if not max(_FEWEST_DISTINCT, size / _MOST_COPIES) <= len(places) < size:
+        return sample, rows
+    return sample.take(np.array([*places.values()])), rows * len(places) // size
 
 
 def _asked_kinds(header: tuple[str, ...], reading: Reading) -> dict[int, str]:

@@ -69,8 +69,14 @@ def with_guesses(
     table: "Table", guesses: Sequence[str], scores: Mapping[str, Values], label_name: str
 ) -> Edit:
     """Fill the rows that have no label of the user's. A guess of "" says that we are unsure."""
-    from nbcli.tables.labels import is_placeholder, totals_rows, users_labels
+    from nbcli.tables.labels import guessed_elsewhere, is_placeholder, totals_rows, users_labels
 
+    if other := guessed_elsewhere(table):
+        raise SourceError(
+            table.schema.source,
+            f"{GUESS} notes the guesses in {other!r}, which would pass for labels; name that "
+            f"column with --label-column, or check its guesses and then clear {GUESS}",
+        )
     blank = [row for row, label in enumerate(users_labels(table)) if not label]
     is_ours = np.zeros(len(table.lines), bool)
     is_ours[blank] = True

@@ -414,3 +414,22 @@ def test_a_new_workbook_keeps_leading_zeros_and_long_numbers():
     fill(output="b.xlsx")
     row = openpyxl.load_workbook("b.xlsx").active[3]
     assert [cell.value for cell in row[2:5]] == ["0037", "4111111111111114", 1.5]
+
+
+@pytest.mark.parametrize("words", ["Parcel Total", "Total refunded", "Balance carried forward"])
+def test_subtotals_stay_blank(words):
+    rows = f"2025-01-03,chat,{words},4.50\n,,{words},4.50\n,chat,my parcel is late,1.50\n"
+    write("a.csv", "date,channel,text,amount\n" + rows * 3)
+    fill()
+    assert [bool(row["confidence"]) for row in rows_of()] == [True, False, True] * 3
+
+
+def test_guesses_in_another_column_are_never_left_unmarked():
+    write("a.csv", TICKETS + NEW)
+    fill()
+    renamed = Path("a.csv").read_text().replace("label", "topic", 1)
+    write("a.csv", renamed)
+    assert "notes the guesses in 'topic'" in fill(code=1).err
+    assert Path("a.csv").read_text() == renamed
+    fill("--label-column", "topic")
+    assert Path("a.csv").read_text() == renamed

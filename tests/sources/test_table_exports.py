@@ -353,3 +353,10 @@ def test_a_placeholder_in_brackets(cell):
 @pytest.mark.parametrize("labels", [["todo", "done"], ["Unclassified", "Secret"], ["()", "[x]"]])
 def test_a_placeholder_beside_its_opposite_is_a_class(labels):
     assert list(batch_of("text,label\n" + lines([["a b", n] for n in labels])).labels) == labels
+
+
+@pytest.mark.parametrize("again", [24, 12, 48])
+def test_rows_that_are_pasted_again_change_no_kind(again):
+    rows = [[str(n + 501), *row] for n, row in enumerate(BANK)]
+    content = "Ticket,Date,Payee,Amount,Category\n" + lines(rows + (rows * 2)[:again])
+    assert batch_of(content).table.kinds == ("identifier", "date", "text", "number", "label")
