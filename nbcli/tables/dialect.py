@@ -140,14 +140,15 @@ def _cell_pattern(delimiter: str, quoted: bool, spaced: bool) -> re.Pattern[str]
 def _mended(line: str, dialect: Dialect) -> list[str] | None:
     """Some banks quote a cell without doubling the quotes in it. It then ends at a delimiter."""
     cells, end = written_cells(line, 0, dialect)
-    if line[end:].strip() or not dialect.quoted:
+    cells = [cell.lstrip(" " * dialect.spaced) for cell in cells]
+    is_open = any(cell.startswith('"') and not cell[1:].endswith('"') for cell in cells)
+    if is_open or line[end:].strip() or not dialect.quoted:
         return None
-    row = []
-    for cell in (cell.lstrip(" " * dialect.spaced) for cell in cells):
-        if cell.startswith('"') and not cell[1:].endswith('"'):
-            return None
-        row.append(cell[1:-1].replace('""', '"') if cell.startswith('"') else cell)
-    return row
+    return list(map(unquoted, cells))
+
+
+def unquoted(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell
 
 
 def row_boundary(dialect: Dialect) -> Boundary | None:

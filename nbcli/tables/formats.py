@@ -153,7 +153,9 @@ def _in_microseconds(field: Any) -> Any:
     kind, types = field.type, pyarrow.types
     if types.is_struct(kind):
         kind = pyarrow.struct(list(map(_in_microseconds, kind)))
-    elif types.is_list(kind) or types.is_large_list(kind):
+    elif types.is_map(kind):
+        kind = pyarrow.map_(_in_microseconds(kind.key_field), _in_microseconds(kind.item_field))
+    elif types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
         kind = pyarrow.large_list(_in_microseconds(kind.value_field))
     elif types.is_timestamp(kind) and kind.unit == "ns":
         kind = pyarrow.timestamp("us", kind.tz)

@@ -188,8 +188,8 @@ def find_outputs(header: Sequence[str]) -> dict[int, str]:
     """
     names = [re.sub(f"^(?:{PREFIX})+", "", name.strip()) for name in header]
     prefixed = {i for i, name in enumerate(names) if name != header[i].strip()}
-    guess = find_column(tuple(header), GUESS)
-    if guess is not None:
+    names = ["confidence" if name.casefold() == "confidence" else name for name in names]
+    if (guess := find_column(tuple(header), GUESS)) is not None:
         names[guess] = GUESS
     pairs = {
         index
@@ -205,9 +205,6 @@ def find_outputs(header: Sequence[str]) -> dict[int, str]:
     marked = {index for index in prefixed - found if names[index] in VERDICT}
     if guess is not None:
         found.add(guess)
-        if not any(names[index] == "confidence" for index in marked):
-            after = find_column(tuple(header[guess:]), "confidence")
-            if after is not None:
-                found.add(guess + after)
-                names[guess + after] = "confidence"
+        if "confidence" in names[guess:] and all(names[i] != "confidence" for i in marked):
+            found.add(names.index("confidence", guess))
     return {index: names[index] for index in sorted(found | marked)}

@@ -194,12 +194,14 @@ def delimiter_of(dialect: "Dialect") -> str:
 
 def spliced(records: "Records", table: "Table", edit: Edit, mark: str) -> tuple[bytes, bytes]:
     """Return the file's text down to its header, and that of these rows, with our cells in it."""
+    from nbcli.tables.dialect import unquoted
+
     dialect, delimiter = records.dialect, delimiter_of(records.dialect)
 
     def written(values: Values) -> Sequence[str]:
         cells = list(as_lines([values], delimiter, mark, quoted=True))
         # Where quotes mean nothing, one must not open a cell.
-        return cells if dialect.quoted else [_unquoted(cell) for cell in cells]
+        return cells if dialect.quoted else list(map(unquoted, cells))
 
     columns = {index: written(values) for index, values in edit.columns.items()}
     labels = dict(zip(edit.labels, written(list(edit.labels.values())), strict=True))
@@ -220,10 +222,6 @@ def spliced(records: "Records", table: "Table", edit: Edit, mark: str) -> tuple[
         dialect.title + _splice(header, {0: names}, edit.stale, dialect),
         _splice(records.text, rows, edit.stale, dialect),
     )
-
-
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell
 
 
 def _splice(

@@ -259,6 +259,8 @@ def test_parquet_with_nanoseconds_needs_no_pandas():
         "took": pyarrow.array(times, pyarrow.duration("ns")),
         "clock": pyarrow.array([5, 1], pyarrow.time64("ns")),
         "all": pyarrow.array([[t] for t in times], pyarrow.list_(stamp)),
+        "pair": pyarrow.array([times, times], pyarrow.list_(stamp, 2)),
+        "by name": pyarrow.array([[("at", t)] for t in times], pyarrow.map_("string", stamp)),
         "one": pyarrow.array([{"at": t} for t in times], pyarrow.struct([("at", stamp)])),
     }
     table = pyarrow.table(columns | {"text": ["free prize", "call me"], "label": ["spam", "ham"]})

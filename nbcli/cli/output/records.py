@@ -16,14 +16,10 @@ def lines(texts: Sequence[str]) -> bytes:
     return "\n".join([*all_printable(texts), ""]).encode()
 
 
-def cells(texts: Sequence[str], form: str) -> Sequence[str]:
-    """Return a column of our own text, with its control characters spelled out."""
-    return csv_cells(all_printable(texts)) if form == "csv" else all_printable(texts)
-
-
 def row(values: Sequence[object], form: str) -> bytes:
-    texts = ["" if value is None else str(value) for value in values]
-    return (SEPARATORS[form].join(cells(texts, form)) + "\n").encode()
+    """Return a line of TSV or CSV, with any control characters spelled out."""
+    texts = all_printable(["" if value is None else str(value) for value in values])
+    return (SEPARATORS[form].join(csv_cells(texts) if form == "csv" else texts) + "\n").encode()
 
 
 def json_lines(objects: Iterable[Any]) -> bytes:

@@ -67,7 +67,8 @@ def render(model: Model, min_confidence: float, printing: Printing, batch: Batch
     from nbcli.cli.output.verdict_tables import draw_many, draw_one
 
     if printing.alone and list(batch.filed) == [False]:
-        return printed._replace(body=draw_one(_best(next(iter(verdicts)), printing.top)))
+        verdict = _best(next(iter(verdicts)), printing.top)
+        return printed._replace(body=draw_one(verdict, senders_and_subjects(batch)[0]))
     header, body = draw_many(verdicts, printing.top, printing.alone)
     return printed._replace(header=header, body=body)
 
