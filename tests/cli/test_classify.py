@@ -202,7 +202,7 @@ def test_reports_keep_text_as_text_and_fit(odd_model, command, columns):
 
 
 def test_long_work_shows_a_bar(textbook, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "_PATIENCE", -1)
+    monkeypatch.setattr(progress, "_BAR_DELAY", -1)
     monkeypatch.setattr(os, "isatty", lambda _: True)
     monkeypatch.setenv("FORCE_COLOR", "1")
     for quiet in (True, False):
