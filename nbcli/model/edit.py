@@ -1,16 +1,16 @@
 """A model's counts and its memory change together here, for every job that makes or alters one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, repeat
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
 from nbcli.arrays import Array, where
 from nbcli.model import spam_filter
-from nbcli.model.corpus import Corpus, Found, as_they_are
+from nbcli.model.corpus import Corpus, Found
 from nbcli.model.counts import Ledger, Totals
 from nbcli.model.examples import Examples, Shortlist, by_file
 from nbcli.model.lessons import ANY_ODDS, Lesson
@@ -24,7 +24,13 @@ from nbcli.model.unlabelled import pool_weights, usable_pool
 from nbcli.roles import is_filtered
 from nbcli.settings import Settings, label_key
 
-Tally = tuple[Examples, Totals]  # some examples without their features, and their counts
+
+class Tally(NamedTuple):
+    """A worker sends this for each batch that it has counted."""
+
+    examples: Examples  # without their features
+    totals: Totals
+    states: Sequence[State]  # what became of each example
 
 
 def empty_model(settings: Settings) -> Model:
@@ -83,7 +89,7 @@ class Edit:
     def count_all(self, corpus: Corpus, mails: list[Found] | None = None) -> None:
         """Count and remember every copy of every document, but for any set aside in `mails`."""
         tallies = corpus.map(partial(_tally, self._shortlist, 1), _summed, mails)
-        self.remember_all(self._added_up(tallies))
+        self.remember_all(tally.examples for tally in self._added_up(tallies))
 
     def remember_all(self, batches: Iterable[Examples]) -> None:
         for file, group in by_file(batches):
@@ -96,8 +102,8 @@ class Edit:
 
     def take_out(self, corpus: Corpus, documents: Sequence[tuple[Found, str]]) -> None:
         """Subtract one copy of each document from the counts of a label."""
-        for _, totals in corpus.map_again(documents, partial(_tally, self._shortlist, -1)):
-            self.add(totals)
+        for tally in corpus.map_again(documents, partial(_tally, self._shortlist, -1)):
+            self.add(tally.totals)
 
     def teach(self, corpus: Corpus, lessons: Sequence[Lesson]) -> list[Entry | None]:
         """Learn some mails or whole files, and give each one's entry, or None if it is empty.
@@ -119,19 +125,15 @@ class Edit:
             else:
                 believed.append(number)
 
-        outcomes: dict[int, tuple[int, State]] = {}
-        documents = [(lessons[number].found, lessons[number].entry.label) for number in certain]
-        tallies = corpus.map_again(documents, partial(_tally, self._shortlist, 1), _summed)
-        for examples in self._added_up(tallies):
-            for at, digest in zip(examples.positions, examples.digests.tolist(), strict=True):
-                outcomes[certain[at]] = digest, "counted"
-        learned = self._counted.total() + sum(self.model.uncounted.values())
+        outcomes = dict(self._learn(corpus, lessons, certain, partial(_tally, self._shortlist, 1)))
         for numbers in (believed, doubted):
-            found_states = self._in_rounds(
-                corpus, [lessons[n] for n in numbers], learned, is_filter
-            )
-            outcomes |= {numbers[at]: (digest, state) for at, digest, state in found_states}
-            learned += len(numbers)
+            learned = sum(self.model.documents.values()) + len(outcomes)
+            rounds = spam_filter.in_rounds(numbers, learned) if is_filter else [numbers]
+            for some in filter(None, rounds):
+                bars = [lessons[number].least_odds for number in some]
+                model, counted = self._model_so_far(is_filter).for_scoring(), +self._counted
+                screen = _Screen(model, counted, is_filter, bars, self._shortlist)
+                outcomes.update(self._learn(corpus, lessons, some, screen.tally))
 
         entries = {n: replace(lessons[n].entry, state=state) for n, (_, state) in outcomes.items()}
         self.remember(Memory.of([digest for digest, _ in outcomes.values()], [*entries.values()]))
@@ -174,11 +176,25 @@ class Edit:
             memory.having(lambda e: e.state != "counted" or e.label in totals.labels)
         )
 
-    def _added_up(self, tallies: Iterable[Tally]) -> Iterator[Examples]:
-        for examples, totals in tallies:
-            self.add(totals)
-            self._note_spellings(examples)
-            yield examples
+    def _learn(
+        self,
+        corpus: Corpus,
+        lessons: Sequence[Lesson],
+        numbers: Sequence[int],
+        work: Callable[[Examples], Tally],
+    ) -> Iterator[tuple[int, tuple[int, State]]]:
+        """Have workers tally some of the lessons, and give each one's number, digest and state."""
+        documents = [(lessons[number].found, lessons[number].entry.label) for number in numbers]
+        for examples, _, states in self._added_up(corpus.map_again(documents, work, _summed)):
+            columns = examples.positions.tolist(), examples.digests.tolist()
+            for position, digest, state in zip(*columns, states, strict=True):
+                yield numbers[position], (digest, state)
+
+    def _added_up(self, tallies: Iterable[Tally]) -> Iterator[Tally]:
+        for tally in tallies:
+            self.add(tally.totals)
+            self._note_spellings(tally.examples)
+            yield tally
 
     def _note_spellings(self, examples: Examples) -> None:
         documents = np.bincount(examples.labels, minlength=len(examples.names)).tolist()
@@ -191,26 +207,6 @@ class Edit:
         outline = outline._replace(documents=np.array([*sizes.values()], np.int64), mails=mails)
         return spam_filter.is_one(self.settings, outline)
 
-    def _in_rounds(
-        self, corpus: Corpus, lessons: Sequence[Lesson], learned: int, is_filter: bool
-    ) -> Iterator[tuple[int, int, State]]:
-        """Give each lesson's number, digest and state. A round is scored by the model before it."""
-        rounds = spam_filter.rounds(len(lessons), learned) if is_filter else np.zeros(len(lessons))
-        documents = [(lesson.found, lesson.entry.label) for lesson in lessons]
-        model, current = self.model, -1
-        for batch in corpus.map_again(documents, as_they_are):
-            for number in np.unique(rounds[batch.positions]).tolist():
-                if number != current:
-                    model, current = self._model_so_far(is_filter), number
-                examples = batch.select(rounds[batch.positions] == number)
-                positions, counted = examples.positions.tolist(), self._counted.copy()
-                states = [
-                    _state(lessons[at], odds, counted, is_filter)
-                    for at, odds in zip(positions, _own_odds(model, examples), strict=True)
-                ]
-                self.count(examples.select(np.array(states) == "counted"))
-                yield from zip(positions, examples.digests.tolist(), states, strict=True)
-
     def _model_so_far(self, is_filter: bool) -> Model:
         if not self._has_counted:
             return self.model
@@ -219,17 +215,30 @@ class Edit:
         return Model.estimate(self.settings, totals, scalars or self.model.tuning)
 
 
-def _state(lesson: Lesson, odds: float, counted: Counter[str], is_filter: bool) -> State:
-    """Decide what becomes of one document, and bring `counted` up to date."""
-    key = label_key(lesson.entry.label)
-    if lesson.least_odds > ANY_ODDS and not (+counted).keys() - {key}:
-        return "waiting" if lesson.least_odds <= 0 else "doubted"  # there is nothing to go by
-    if odds < lesson.least_odds or (np.isnan(odds) and lesson.least_odds > 0):
-        return "doubted"  # but beside nothing but spam, the first good mail is taken on trust
-    if is_filter and not spam_filter.needs(odds, counted[key], max(counted.values(), default=0)):
-        return "uncounted"
-    counted[key] += 1
-    return "counted"
+class _Screen(NamedTuple):
+    """This decides what becomes of each document of a round, by the model before that round."""
+
+    model: Model
+    counted: Counter[str]  # by the key of each label
+    is_filter: bool
+    least_odds: Sequence[float]  # by position
+    shortlist: Shortlist | None
+
+    def tally(self, examples: Examples) -> Tally:
+        keys = [label_key(examples.names[label]) for label in examples.labels.tolist()]
+        least_odds = [self.least_odds[position] for position in examples.positions.tolist()]
+        states = list(map(self._state, keys, _own_odds(self.model, examples), least_odds))
+        counted = examples.select(np.array([state == "counted" for state in states], bool))
+        return Tally(examples.without_features(), counted.totals(self.shortlist), states)
+
+    def _state(self, key: str, odds: float, least_odds: float) -> State:
+        if least_odds > ANY_ODDS and not self.counted.keys() - {key}:
+            return "waiting" if least_odds <= 0 else "doubted"  # there is nothing to go by
+        if odds < least_odds or (np.isnan(odds) and least_odds > 0):
+            return "doubted"  # but beside nothing but spam, the first good mail is taken on trust
+        largest = max(self.counted.values(), default=0)
+        is_needed = not self.is_filter or spam_filter.needs(odds, self.counted[key], largest)
+        return "counted" if is_needed else "uncounted"
 
 
 def _own_odds(model: Model, examples: Examples) -> list[float]:
@@ -261,13 +270,14 @@ def _by_arrival(lessons: Sequence[Lesson]) -> list[int]:
 
 
 def _tally(shortlist: Shortlist | None, copies: int, examples: Examples) -> Tally:
-    return examples.without_features(), examples.totals(shortlist, copies)
+    states: list[State] = ["counted"] * len(examples.labels)
+    return Tally(examples.without_features(), examples.totals(shortlist, copies), states)
 
 
 def _summed(tallies: Iterator[Tally]) -> list[Tally]:
     """Batches share most of their features, so their sum is far less to send."""
-    ledger, batches = Ledger(), []
-    for examples, totals in tallies:
-        ledger.add(totals)
-        batches.append(examples)
-    return list(zip(batches, chain([ledger.total()], repeat(Totals.empty())), strict=False))
+    ledger, rest = Ledger(), []
+    for tally in tallies:
+        ledger.add(tally.totals)
+        rest.append(tally._replace(totals=Totals.empty()))
+    return [rest[0]._replace(totals=ledger.total()), *rest[1:]] if rest else []

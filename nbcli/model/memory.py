@@ -4,6 +4,7 @@ The memory is one table, for mail, texts and rows alike. It has a row for each c
 which holds the document's digest and an entry.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Literal, Self
@@ -110,7 +111,12 @@ class Memory(Struct, frozen=True, eq=False):
         whole = combined([self])
         by_entry = whole.digests[whole.which.argsort(kind="stable")].astype("<u8")
         parts = np.split(by_entry, np.bincount(whole.which).cumsum())
-        groups = [_Group(e, part.tobytes()) for e, part in zip(whole.entries, parts, strict=False)]
+        # msgspec omits a default only if it is the very same object, as no unpickled string is.
+        entries = [
+            replace(entry, standing=sys.intern(entry.standing), state=sys.intern(entry.state))
+            for entry in whole.entries
+        ]
+        groups = [_Group(e, part.tobytes()) for e, part in zip(entries, parts, strict=False)]
         saved = _Saved(groups, self.kept, self.is_migrated)
         if self.successor:
             saved.successor = msgspec.Raw(self.successor)

@@ -5,10 +5,8 @@ These were chosen on later mail: see docs/benchmarks.md.
 """
 
 import math
+from collections.abc import Iterator
 
-import numpy as np
-
-from nbcli.arrays import Array
 from nbcli.bayes.variants import traits
 from nbcli.model.counts import Totals
 from nbcli.model.model import Tuning
@@ -17,7 +15,7 @@ from nbcli.settings import Settings
 
 ALWAYS_COUNTED = 500  # the first mails of each class
 _SURE_ODDS = 8.0
-_FIRST_ROUND = 100  # mails that are taken to have been learned, at least
+_LEAST_ROUND = 25  # mails
 
 _ALPHA = 0.3
 _WEIGHTS = {
@@ -46,11 +44,12 @@ def needs(odds: float, counted: int, largest: int) -> bool:
     return counted < max(ALWAYS_COUNTED, largest / 2) or not odds >= _SURE_ODDS
 
 
-def rounds(mails: int, learned: int) -> Array:
-    """Give the round of each of some mails. A round adds a quarter to those learned before it."""
-    start = max(learned, _FIRST_ROUND)
-    numbers: Array = np.log1p(np.arange(mails) / start) // math.log(1.25)
-    return numbers
+def in_rounds(mails: list[int], learned: int) -> Iterator[list[int]]:
+    """Cut some mails into rounds that each add a quarter to those learned before."""
+    while mails:
+        size = max(learned // 4, _LEAST_ROUND)
+        yield mails[:size]
+        mails, learned = mails[size:], learned + size
 
 
 def scalars(settings: Settings, counted: Totals) -> Tuning | None:

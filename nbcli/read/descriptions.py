@@ -10,7 +10,7 @@ _PREVIEW = 100  # characters
 # A sender can put any date in Date, but the topmost Received is the receiver's own.
 _DATES = (r"(?im)^received:(?:.*\n[ \t])*.*;((?:.*\n[ \t])?.*)", r"(?im)^date:(.*)")
 _FROM = r"(?im)^from[ \t]*:(.*(?:\n[ \t].*)*)"
-_OUR_VERDICT = r"(?im)^x-(?:nbcli-label:[ \t]*(.*)|bogosity:[ \t]*(spam)\b)"
+_OUR_VERDICT = r"\n[Xx]-(?i:nbcli-label:[ \t]*(.*)|bogosity:[ \t]*(spam)\b)"
 
 
 def previews(batch: Batch) -> list[str]:
@@ -39,7 +39,7 @@ def arrival(head: str) -> float | None:
 
 def was_flagged(head: str) -> bool:
     """Say whether a mail's headers hold our own verdict that it is spam."""
-    found = re.search(_OUR_VERDICT, head)
+    found = re.search(_OUR_VERDICT, "\n" + head)
     return bool(found and is_junk((found[1] or found[2] or "").strip()))
 
 

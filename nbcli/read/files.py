@@ -198,6 +198,7 @@ def _messages(
             number += 1
             source = Source(f"{name}:{number}", label, mail, "mail", len(mail), folder)
             if status:
-                source.key, source.delivered = xxh3_128_digest(mail), delivery_time(mail)
                 status.apply_to(source, mail)
+            if status and reading.job != "train":  # which goes by neither
+                source.key, source.delivered = xxh3_128_digest(mail), delivery_time(mail)
             yield source

@@ -135,7 +135,7 @@ def test_a_full_disk_makes_the_mail_system_try_again(trained):
 def test_the_recipes_for_delivery_agents(trained, agent, message, has_model, folder):
     launcher(".local/bin/nbcli")
     if has_model:
-        os.rename(trained, "mail-model.json")
+        os.rename(trained, "mail.json")
     recipe = blocks(ROOT / "docs/mail.md", agent)[0]
     delivered = deliver(agent, recipe, b"X-Spam-Flag: YES\n" + message)
     assert delivered.parts[1] == folder
@@ -155,7 +155,7 @@ def test_the_recipes_see_no_verdict_in_a_crlf_body(
 ):
     launcher(".local/bin/nbcli")
     if has_model:
-        os.rename(trained, "mail-model.json")
+        os.rename(trained, "mail.json")
     quoted = b"X-Nbcli-Label: spam\nX-Nbcli-Confidence: 1.0000\nX-Spam-Flag: YES\n"
     message = (quoted + message + quoted).replace(b"\n", b"\r\n")
     delivered = deliver(agent, blocks(ROOT / "docs/mail.md", agent)[0], envelope + message)

@@ -93,7 +93,8 @@ def test_a_class_that_comes_second_catches_up():
     nbcli.learn("model.json", "ham=a/ham")
     counted = nbcli.learn("model.json", "spam=a/spam").model.counted
     assert counted["ham"] == 200
-    assert 100 <= counted["spam"] < 150
+    a_round = (200 + 100) / 4
+    assert 100 <= counted["spam"] < 100 + a_round
 
 
 def test_a_filter_that_grows_into_a_model_of_texts_loses_its_bias():

@@ -49,7 +49,7 @@ def command(
 
     \b
     Example:
-      nbcli filter -m ~/mail-model.json < mail.txt
+      nbcli filter -m ~/mail.json < mail.txt
     """
     if os.isatty(0):
         raise click.UsageError("pipe a mail in: nbcli filter < mail.txt")

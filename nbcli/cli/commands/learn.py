@@ -42,7 +42,7 @@ def command(
     \b
     Examples:
       nbcli learn --label spam missed.eml
-      nbcli learn -m ~/mail-model.json --account ~/Maildir
+      nbcli learn -m ~/mail.json --account ~/Maildir
       nbcli learn tickets.csv
     """
     named = options.or_stdin(sources)

@@ -22,7 +22,7 @@ def command(min_count: int, path: str, quiet: bool) -> None:
 
     \b
     Example:
-      nbcli prune -m ~/mail-model.json
+      nbcli prune -m ~/mail.json
     """
     before = os.path.getsize(path) if os.path.isfile(path) else 0
     model = prune(path, min_count)

@@ -25,7 +25,7 @@ def command(
     \b
     Examples:
       nbcli train ./corpus
-      nbcli train --account ~/Maildir -m ~/mail-model.json
+      nbcli train --account ~/Maildir -m ~/mail.json
       nbcli train tickets.csv --label-column team
       nbcli train few.csv --unlabelled many.txt
     """
