@@ -1,8 +1,9 @@
-"""Mail that came after the training mail: six splits, a daily replay, and what pruning costs."""
+"""Filters judge mail that came after their training mail, in six splits and a daily replay."""
 
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,26 @@ class Nbcli:
         lines = run(self.program, "classify", *files, "--format", "json").splitlines()
         scores = [json.loads(line)["log_scores"] for line in lines]
         return [own.get("spam", -1) - own.get("ham", -1) if len(own) > 1 else 0 for own in scores]
+
+
+class InParts(Nbcli):
+    """This filter learns its mail in several runs, which `parts` cuts it into."""
+
+    def __init__(self, parts):
+        super().__init__()
+        self.parts = parts
+
+    def learn(self, files):
+        for part in self.parts(files):
+            super().learn(part)
+
+
+def by_the_day(files):
+    return [files[first : first + DAY] for first in range(0, len(files), DAY)]
+
+
+def by_class(files):
+    return [[file for file in files if file.parent.name == label] for label in ("ham", "spam")]
 
 
 class Bogofilter:
@@ -80,9 +101,8 @@ def daily_replay(corpora, filters):
     for name, files in splits.mailboxes(corpora).items():
         for who, make in filters.items():
             learner, odds = make(), []
-            for first in range(0, len(files), DAY):
-                day = files[first : first + DAY]
-                odds += learner.spam_odds(day) if first else [0] * len(day)
+            for day in by_the_day(files):
+                odds += learner.spam_odds(day) if odds else [0] * len(day)
                 learner.learn(day)
             show(name, who, figures(files, odds))
 
@@ -101,6 +121,9 @@ def main():
             six_splits(given.corpora, filters)
         if re.search(given.only, "pruned"):
             six_splits(given.corpora, {"pruned": lambda: Nbcli(prunes=True)})
+        if re.search(given.only, "ways"):
+            ways = {"by the day": by_the_day, "ham, then spam": by_class}
+            six_splits(given.corpora, {who: partial(InParts, cut) for who, cut in ways.items()})
         if re.search(given.only, "replay"):
             daily_replay(given.corpora, filters)
 

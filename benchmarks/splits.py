@@ -85,7 +85,7 @@ def later_mail(corpora):
     boxes = mailboxes(corpora)
     files = boxes.pop("SpamAssassin")
     second = [file for file in files if file.name.startswith(("easy-ham-2-", "spam-2-"))]
-    first = sorted(set(files) - set(second))
+    first = [file for file in files if not file.name.startswith(("easy-ham-2-", "spam-2-"))]
     yield "drift", first, second
     yield "drift reversed", second, [file for file in first if not file.name.startswith("hard-")]
     yield "by arrival", files[: len(files) // 2], files[len(files) // 2 :]
