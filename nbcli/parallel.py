@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
@@ -72,6 +72,11 @@ def run(
     yield from map(work, ready)
 
 
+def lasting_executor(jobs: int, size: int) -> "AbstractContextManager[Executor | None]":
+    """Start processes for a series of runs over so many bytes, if that is worth it."""
+    return _processes(jobs) if jobs > 1 and size > _WORTH_WORKERS else nullcontext()
+
+
 def _in_order(work: Work, submit: Submit, tasks: Iterator[Task | None], jobs: int) -> Iterator[Any]:
     pending: deque[tuple[Task, Future[Any] | None]] = deque()
     try:
@@ -100,6 +105,13 @@ def _reuse_memory() -> None:
 
 @contextmanager
 def _in_processes(work: Work, jobs: int) -> Iterator[Submit]:
+    with _processes(jobs, work) as pool:
+        yield lambda task: pool.submit(_do_task, task)
+
+
+@contextmanager
+def _processes(jobs: int, work: Work | None = None) -> "Iterator[Executor]":
+    """Each process is given `work` as it starts, for `_do_task`."""
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -108,16 +120,17 @@ def _in_processes(work: Work, jobs: int) -> Iterator[Submit]:
     context = multiprocessing.get_context("fork" if forks else "spawn")
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (work,))
     try:
-        yield lambda task: pool.submit(_do_task, task)
+        yield pool
     except BrokenProcessPool:
         raise NbcliError("a worker was killed, perhaps for lack of memory; try --jobs 1") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start_worker(work: Work) -> None:
+def _start_worker(work: Work | None) -> None:
     global _work
-    _work = work
+    if work:
+        _work = work
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to act on
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

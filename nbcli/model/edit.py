@@ -125,15 +125,17 @@ class Edit:
             else:
                 believed.append(number)
 
-        outcomes = dict(self._learn(corpus, lessons, certain, partial(_tally, self._shortlist, 1)))
-        for numbers in (believed, doubted):
-            learned = sum(self.model.documents.values()) + len(outcomes)
-            rounds = spam_filter.in_rounds(numbers, learned) if is_filter else [numbers]
-            for some in filter(None, rounds):
-                bars = [lessons[number].least_odds for number in some]
-                model, counted = self._model_so_far(is_filter).for_scoring(), +self._counted
-                screen = _Screen(model, counted, is_filter, bars, self._shortlist)
-                outcomes.update(self._learn(corpus, lessons, some, screen.tally))
+        with corpus.given.keeping_workers(sum(lesson.found.source.size for lesson in lessons)):
+            count = partial(_tally, self._shortlist, 1)
+            outcomes = dict(self._learn(corpus, lessons, certain, count))
+            for numbers in (believed, doubted):
+                learned = sum(self.model.documents.values()) + len(outcomes)
+                rounds = spam_filter.in_rounds(numbers, learned) if is_filter else [numbers]
+                for some in filter(None, rounds):
+                    model, counted = self._model_so_far(is_filter).for_scoring(), +self._counted
+                    bars = [lessons[number].least_odds for number in some]
+                    screen = _Screen(model, counted, is_filter, bars, self._shortlist)
+                    outcomes.update(self._learn(corpus, lessons, some, screen.tally))
 
         entries = {n: replace(lessons[n].entry, state=state) for n, (_, state) in outcomes.items()}
         self.remember(Memory.of([digest for digest, _ in outcomes.values()], [*entries.values()]))

@@ -148,7 +148,7 @@ class Model(msgspec.Struct, frozen=True, eq=False):
 
     def for_scoring(self) -> "Model":
         """Return the model without the bulk that `score` never reads. The rest is shared."""
-        if not len(self.memory):
+        if not self.totals.counts and not len(self.memory):
             return self
         profiles = self.tables.profiles._replace(values=np.zeros(0))
         tables = replace(self.tables, profiles=profiles, names=Strings.of([]))

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cached_property, partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Literal, Self, TypedDict, TypeVar
@@ -106,6 +106,17 @@ class Input:
         self.reading = self.reading._replace(output=os.path.abspath(path))
         if self.reading.files_from:
             refuse_to_replace(self.reading.files_from, self.reading)
+
+    @contextmanager
+    def keeping_workers(self, size: int) -> Iterator[None]:
+        """Let several maps over so many bytes share their processes, which are slow to warm up."""
+        given = self._executor
+        with parallel.lasting_executor(1 if given else self.jobs, size) as executor:
+            self._executor = given or executor
+            try:
+                yield
+            finally:
+                self._executor = given
 
     def peek(
         self, settings: Settings | None = None, at_once: int = _PEEKED_AT_ONCE
