@@ -58,11 +58,13 @@ def confidences(verdicts):
 
 def measure(client, source):
     model = nbcli.train(source)
-    verdicts = classified(model, source)
-    for name, job, outcome, alone in (
-        ("train", partial(nbcli.train, source), saved, model),
-        ("classify", partial(classified, model, source), confidences, verdicts),
+    for name, job, outcome in (
+        ("train", partial(nbcli.train, source), saved),
+        ("classify", partial(classified, model, source), confidences),
     ):
+        start = thread_time()
+        alone = job()
+        seconds_alone = thread_time() - start
         client.start_metering()
         start = thread_time()
         result = job(executor=client)
@@ -75,6 +77,7 @@ def measure(client, source):
             tasks,
             *traffic,
             f"{seconds:.1f}",
+            f"{seconds_alone:.1f}",
             is_same,
         )
 
@@ -91,7 +94,7 @@ def main():
     ):
         harness.heading(
             *("Job", "input MB", "tasks", "tasks MB", "shared MB", "results MB"),
-            *("caller's CPU s", "as in one process"),
+            *("caller's CPU s", "CPU s of one process", "as in one process"),
         )
         for name, make, *arguments in (
             ("mail-1x", inputs.mailboxes, 1),

@@ -111,12 +111,7 @@ class Memory(Struct, frozen=True, eq=False):
         whole = combined([self])
         by_entry = whole.digests[whole.which.argsort(kind="stable")].astype("<u8")
         parts = np.split(by_entry, np.bincount(whole.which).cumsum())
-        # msgspec omits a default only if it is the very same object, as no unpickled string is.
-        entries = [
-            replace(entry, standing=sys.intern(entry.standing), state=sys.intern(entry.state))
-            for entry in whole.entries
-        ]
-        groups = [_Group(e, part.tobytes()) for e, part in zip(entries, parts, strict=False)]
+        groups = [_Group(e, part.tobytes()) for e, part in zip(whole.entries, parts, strict=False)]
         saved = _Saved(groups, self.kept, self.is_migrated)
         if self.successor:
             saved.successor = msgspec.Raw(self.successor)
@@ -203,8 +198,9 @@ class Memory(Struct, frozen=True, eq=False):
 def combined(memories: Sequence[Memory]) -> Memory:
     """Put several tables together, in an order that depends on nothing but what they hold."""
     used = [np.bincount(part.which, minlength=len(part.entries)).tolist() for part in memories]
+    # msgspec omits a default only if it is the very same object, as no unpickled string is.
     entries = {
-        entry
+        replace(entry, standing=sys.intern(entry.standing), state=sys.intern(entry.state))
         for part, sizes in zip(memories, used, strict=True)
         for entry, size in zip(part.entries, sizes, strict=True)
         if size

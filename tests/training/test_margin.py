@@ -1,8 +1,9 @@
 """A spam filter counts only the mail that it is not already sure of."""
 
 import random
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from email.utils import formatdate
+from multiprocessing import get_context
 
 import pytest
 
@@ -64,6 +65,15 @@ def test_the_order_of_arrival_decides_and_not_the_batches(monkeypatch):
     monkeypatch.setattr(Reading, "batch_bytes", 20_000)
     with ThreadPoolExecutor(2) as threads:
         assert saved_bytes(nbcli.train("a", executor=threads)) == expected
+
+
+def test_other_processes_give_the_same_bytes(monkeypatch):
+    monkeypatch.undo()  # they would not see the small quota
+    alone = nbcli.train(corpus("a", 1400))
+    assert alone.counted != alone.documents
+    assert saved_bytes(nbcli.train("a", jobs=2)) == saved_bytes(alone)
+    with ProcessPoolExecutor(2, get_context("spawn")) as processes:
+        assert saved_bytes(nbcli.train("a", executor=processes)) == saved_bytes(alone)
 
 
 def test_learn_counts_what_train_does_and_forget_is_exact():
