@@ -22,7 +22,7 @@ from nbcli.model.priors import Priors, with_priors
 from nbcli.model.rows import RowsOfFile, held_out_together
 from nbcli.model.splits import Folds, Latest, Places
 from nbcli.model.train import train_on
-from nbcli.model.update import are_told_apart, held_rows
+from nbcli.model.update_rows import are_told_apart, held_rows
 from nbcli.settings import label_key
 
 

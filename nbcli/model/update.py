@@ -8,21 +8,18 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from nbcli.arrays import Array, sums, where
 from nbcli.batch import Batch
-from nbcli.errors import InputError
 from nbcli.model import older, tiny
 from nbcli.model.corpus import Corpus, Found, Survey, as_they_are
-from nbcli.model.edit import Edit, empty_model
-from nbcli.model.examples import Examples, by_file
+from nbcli.model.edit import Edit
 from nbcli.model.lessons import Lesson, Run, decide, most_telling
 from nbcli.model.memory import Entry, Memory
 from nbcli.model.model import Model
 from nbcli.model.predict import Prediction, Verdicts
-from nbcli.model.rows import RowsOfFile, tells_rows_apart
+from nbcli.model.update_rows import are_told_apart, count_rows, files_of, forget_rows, learn_rows
 from nbcli.notices import Notice
 from nbcli.read.tasks import DELETED
-from nbcli.settings import Settings, label_key
+from nbcli.settings import label_key
 
 UNREAD = "unread mail, which is learned when it is read, or after a week if the model agrees"
 
@@ -48,23 +45,14 @@ class Change(NamedTuple):
     still_wrong: tuple[Prediction, ...] = ()  # corrections that the model goes on getting wrong
 
 
-class RowChanges(NamedTuple):
-    """Some rows of one file are each to be counted so many times, under a label."""
-
-    rows: Array
-    labels: Array  # indices of `names`
-    copies: Array
-    names: Sequence[str]
-
-
 def learn(model: Model, corpus: Corpus, survey: Survey, run: Run, all_rows: bool) -> Change:
     edit, outcomes = Edit(model), Counter[str]()
     older.recognise_mail(edit, corpus, survey.documents)
     conflicts = _learn_documents(edit, corpus, survey.documents, run, outcomes)
     if tiny.is_tiny(model) and not edit.tells_rows_apart:  # it has too few rows to show that
         edit.tells_rows_apart = are_told_apart(model.settings, islice(survey.rows(), _JUDGED))
-    changes = [_learn_rows(edit, file, all_rows, outcomes) for file in _files(survey)]
-    _count_rows(edit, survey, changes)
+    changes = [learn_rows(edit, file, all_rows, outcomes) for file in files_of(survey)]
+    count_rows(edit, survey, changes)
     edit.pools.append(corpus.pool())
     learned = edit.finish(corpus.given.jobs)
     named = [f for f in survey.documents if f.source.folder is None and f.digest not in conflicts]
@@ -98,35 +86,14 @@ def forget(model: Model, corpus: Corpus, survey: Survey) -> Change:
     _drop(edit, corpus, {digest: distinct[digest] for digest in held}, held)
     pool = model.pool.without(np.append(np.fromiter(distinct, np.uint64), corpus.pool().digests))
     changes = []
-    for file in _files(survey):
-        changes.append(_forget_rows(edit, file))
+    for file in files_of(survey):
+        changes.append(forget_rows(edit, file))
         unknown += [] if len(changes[-1].rows) or pool.size < model.pool.size else [file.name]
-    _count_rows(edit, survey, changes)
+    count_rows(edit, survey, changes)
     edit.pools = [pool]
     rest = edit.finish(corpus.given.jobs)
     removed = sum(model.documents.values()) - sum(rest.documents.values())
     return Change(rest, rest is not model, removed=removed, unknown=tuple(unknown))
-
-
-def are_told_apart(settings: Settings, batches: Iterable[Examples]) -> bool:
-    """Say whether a model of these rows could tell them apart."""
-    edit = Edit(empty_model(settings))
-    for examples in () if edit.tells_rows_apart else batches:
-        edit.count(examples)
-    return tells_rows_apart(settings, edit.totals())
-
-
-def held_rows(edit: Edit, file: RowsOfFile) -> Array | None:
-    """For each row find the copy that the memory has, or -1. Give None if that cannot be told."""
-    older.recognise_table(edit, file)
-    memory = edit.memory
-    if edit.tells_rows_apart:
-        return memory.match(file.digests, file.labels, file.names)
-    table = file.digest
-    if len(same := where(memory.having(lambda entry: entry.table == table))):
-        found: Array = same[memory.select(same).match(file.digests, file.labels, file.names)]
-        return found
-    return None
 
 
 def note_verdicts(model: Model, documents: Iterable[Found], entry: Entry, is_moved: bool) -> Model:
@@ -236,76 +203,6 @@ def _drop(
         if entry.state == "counted"
     ]
     edit.take_out(corpus, counted)
-
-
-def _files(survey: Survey) -> Iterator[RowsOfFile]:
-    return (RowsOfFile.of(group) for _, group in by_file(survey.rows()))
-
-
-def _learn_rows(edit: Edit, file: RowsOfFile, all_rows: bool, outcomes: Counter[str]) -> RowChanges:
-    found = None if all_rows else held_rows(edit, file)
-    if found is None and not all_rows and edit.model.labels and len(file.digests):
-        raise InputError(
-            f"{file.name}: the model's columns have too few values to tell one row from another, "
-            "so it cannot tell which of these rows it has. If all are new, add --all-rows; "
-            "if this is the old table with changes, use 'nbcli train' on it"
-        )
-    found = np.full(len(file.digests), -1) if found is None else found
-    names = [*file.names, *(entry.label for entry in edit.memory.entries)]
-    before = np.append(edit.memory.labels_as(names), -1)[found]
-    added, moved = where(found < 0), where((found >= 0) & (before != file.labels))
-    outcomes.update(added=len(added), moved=len(moved))
-    outcomes.update(unchanged=len(found) - len(added) - len(moved))
-    gained = np.concatenate([added, moved])
-    edit.forget(found[moved])
-    memory = file.memory("folder").select(gained)
-    if edit.tells_rows_apart:  # or else each of many files would add entries to go through
-        memory = memory.changed(lambda entry: replace(entry, table=""))
-    edit.remember(memory)
-    labels = np.concatenate([file.labels[gained], before[moved]])
-    copies = np.repeat([1, -1], [len(gained), len(moved)])
-    return RowChanges(np.concatenate([gained, moved]), labels, copies, names)
-
-
-def _forget_rows(edit: Edit, file: RowsOfFile) -> RowChanges:
-    found = held_rows(edit, file)
-    memory = edit.memory
-    distinct, firsts = np.unique(file.digests, return_index=True)
-    copies = memory.copies_of(distinct[: 0 if found is None else None])
-    if not edit.tells_rows_apart:
-        table = file.digest
-        copies = copies[memory.having(lambda entry: entry.table == table)[copies]]
-    edit.forget(copies)
-    copies = copies[memory.having(lambda entry: entry.state == "counted")[copies]]
-    rows = firsts[distinct.searchsorted(memory.digests[copies])]
-    names = [entry.label for entry in memory.entries]
-    return RowChanges(rows, memory.labels_as(names)[copies], np.full(len(rows), -1), names)
-
-
-def _count_rows(edit: Edit, survey: Survey, changes: Sequence[RowChanges]) -> None:
-    if not any(len(change.rows) for change in changes):
-        return
-    for (_, batches), change in zip(by_file(survey.rows()), changes, strict=True):
-        order, first = change.rows.argsort(kind="stable"), 0
-        rows, labels, copies = (column[order] for column in change[:3])
-        for examples in batches:
-            last = first + len(examples.labels)
-            part = slice(*rows.searchsorted([first, last]))
-            examples = examples._replace(names=tuple(change.names))
-            _count_batch(edit, examples, rows[part] - first, labels[part], copies[part])
-            first = last
-
-
-def _count_batch(edit: Edit, examples: Examples, rows: Array, labels: Array, copies: Array) -> None:
-    """A row may come under several labels, as one that is moved does, and then takes turns."""
-    pairs, which = np.unique(rows * len(examples.names) + labels, return_inverse=True)
-    copies = sums(which, copies, len(pairs)).astype(np.int64)
-    rows, labels = np.divmod(pairs, len(examples.names))
-    turns = np.arange(len(rows)) - rows.searchsorted(rows)
-    for turn in range(turns.max(initial=-1) + 1):
-        wanted, now = np.zeros(len(examples.labels), bool), turns == turn
-        wanted[rows[now]] = True
-        edit.count(examples.select(wanted)._replace(labels=labels[now]), copies[now])
 
 
 def _wrongly_scored(model: Model, corpus: Corpus, named: Sequence[Found]) -> Iterator[Prediction]:
