@@ -115,10 +115,19 @@ def _processes(jobs: int, work: Work | None = None) -> "Iterator[Executor]":
     import multiprocessing
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+    class Pool(ProcessPoolExecutor):
+        def submit(self, /, *call: Any, **keywords: Any) -> "Future[Any]":
+            """A worker that this starts inherits the mask, so Ctrl-C cannot reach it too early."""
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                return super().submit(*call, **keywords)
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
     # Forking is instant and shares the model, but is safe only on Linux and without threads.
     forks = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if forks else "spawn")
-    pool = ProcessPoolExecutor(jobs, context, _start_worker, (work,))
+    pool = Pool(jobs, context, _start_worker, (work,))
     try:
         yield pool
     except BrokenProcessPool:
