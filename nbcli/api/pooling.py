@@ -8,7 +8,7 @@ from nbcli.model.examples import NO_LABEL
 from nbcli.model.model import Model
 from nbcli.model.pool import LEAST_POOL
 from nbcli.notices import Listener
-from nbcli.read.input import Input, Sources
+from nbcli.read.input import Input, Sources, each_source
 from nbcli.read.objects import is_frame
 from nbcli.settings import Settings
 from nbcli.streams import STDIN
@@ -18,9 +18,7 @@ _SHARED_OPTIONS = ("read_as", "encoding", "jobs", "executor", "listener")
 
 
 def listed(sources: Sources | None) -> list[Any]:
-    if isinstance(sources, str | os.PathLike) or is_frame(sources):
-        return [sources]
-    return [] if sources is None else list(sources)  # type: ignore[arg-type]
+    return [] if sources is None else list(each_source(sources))
 
 
 def read_pool(corpus: Corpus, sources: list[Any], options: Any) -> None:

@@ -169,8 +169,7 @@ class Input:
         frames: list[Frame] = []
 
         def paths() -> Iterator[str]:
-            is_one = isinstance(sources, str | os.PathLike) or is_frame(sources)
-            for source in [sources] if is_one else sources:
+            for source in each_source(sources):
                 if is_frame(source):
                     frames.append(source)
                 else:
@@ -191,6 +190,11 @@ class Input:
             if isinstance(item, Source) and item.store:
                 self._stores[item.name] = item.store
             yield item
+
+
+def each_source(sources: Any) -> Iterable[Any]:
+    """A path or a frame stands for itself, though either could be iterated."""
+    return [sources] if isinstance(sources, str | os.PathLike) or is_frame(sources) else sources
 
 
 def _work_through(
