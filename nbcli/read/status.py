@@ -82,8 +82,6 @@ class MailboxStatus:
 
     def _flags(self, headers: dict[str, str], label: str | None) -> Flags:
         """Read what mutt, Dovecot and Alpine write. X-IMAP marks a mail that they made up."""
-        if not headers:
-            return Flags(unread=bool(self._is_in_use))
         status, more = _letters(headers, "Status", "RO"), _letters(headers, "X-Status", "ADFT")
         mark = mark_for(headers.get("X-Keywords", "").split(), label)
         return Flags(
