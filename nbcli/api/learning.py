@@ -182,8 +182,9 @@ class _Plan(NamedTuple):
         return model
 
     def finish(self, model: Model, start: Model, corpus: Corpus) -> Model:
-        is_whole = not start.labels or start.remembered().kept if self.tiny_settings else False
-        if model.pool.size or not (self.tiny_settings and is_whole and tiny.is_tiny(model)):
+        if model.pool.size or not (self.tiny_settings and tiny.is_tiny(model)):
+            return model
+        if start.labels and not start.remembered().kept:  # its earlier documents are not at hand
             return model
         contents = tiny.contents_of([start]) | corpus.contents
         if not contents.keys() >= model.remembered().learned():  # they came amid much unread mail

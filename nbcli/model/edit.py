@@ -112,19 +112,7 @@ class Edit:
         rest, in order of arrival, and last about those that it must agree with.
         """
         is_filter = self._will_be_filter(lessons)
-        room = {key: spam_filter.ALWAYS_COUNTED - n for key, n in self._counted.items()}
-        certain, believed, doubted = [], [], []
-        for number in _by_arrival(lessons) if is_filter else range(len(lessons)):
-            found, entry, least_odds = lessons[number]
-            left = room.get(key := label_key(entry.label), spam_filter.ALWAYS_COUNTED)
-            if least_odds > ANY_ODDS:
-                doubted.append(number)
-            elif left > 0 or entry.standing == "user" or not (is_filter and found.is_mail):
-                certain.append(number)
-                room[key] = left - 1
-            else:
-                believed.append(number)
-
+        certain, believed, doubted = self._by_trust(lessons, is_filter)
         with corpus.given.keeping_workers(sum(lesson.found.source.size for lesson in lessons)):
             count = partial(_tally, self._shortlist, 1)
             outcomes = dict(self._learn(corpus, lessons, certain, count))
@@ -177,6 +165,24 @@ class Edit:
         return memory.select(
             memory.having(lambda e: e.state != "counted" or e.label in totals.labels)
         )
+
+    def _by_trust(
+        self, lessons: Sequence[Lesson], is_filter: bool
+    ) -> tuple[list[int], list[int], list[int]]:
+        """Give the numbers of the lessons that always count, are believed, and are doubted."""
+        room = {key: spam_filter.ALWAYS_COUNTED - n for key, n in self._counted.items()}
+        certain, believed, doubted = [], [], []
+        for number in _by_arrival(lessons) if is_filter else range(len(lessons)):
+            found, entry, least_odds = lessons[number]
+            left = room.get(key := label_key(entry.label), spam_filter.ALWAYS_COUNTED)
+            if least_odds > ANY_ODDS:
+                doubted.append(number)
+            elif left > 0 or entry.standing == "user" or not (is_filter and found.is_mail):
+                certain.append(number)
+                room[key] = left - 1
+            else:
+                believed.append(number)
+        return certain, believed, doubted
 
     def _learn(
         self,
